@@ -1,0 +1,48 @@
+import Support
+
+/// Has pictures decoded by `tiqr-scan`, so that no picture parser runs in a process that holds keys.
+package enum PictureReader {
+    private static let name: String = "tiqr-scan"
+
+    /// Beside this program or in its `libexec` folder. `PATH` is not searched: it may name anyone's program.
+    package static var helperPath: String? {
+        guard let folder = Environment.program.map(Files.folder(of:)) else { return nil }
+        return ["", "/../libexec/tiqr-client", "/../libexec", "/libexec"].lazy.map { "\(folder)\($0)/\(name)" }
+            .first(where: Files.exists)
+    }
+
+    static func codes(in picture: Bytes, _ cancellation: Cancellation?) throws -> [Code] {
+        let codes = try ScanReport(parsing: run(on: picture, cancellation)).payloads().map { payload in
+            // Without a header that says otherwise a QR code is Latin-1, though nearly all hold UTF-8.
+            Code(text: String(utf8: payload) ?? String(String.UnicodeScalarView(payload.map(Unicode.Scalar.init))))
+        }
+        guard !codes.isEmpty else {
+            throw Failure(
+                .noQRCode, "no QR code was found in the picture",
+                hint: "take a screenshot with the whole code in it, or copy the link behind the code")
+        }
+        return codes.distinct
+    }
+
+    private static func run(on picture: Bytes, _ cancellation: Cancellation?) throws -> Bytes {
+        let reinstall: DisplayText = "install tiqr-client again; links work without it"
+        guard let path = helperPath else {
+            throw Failure(.helperMissing, "\(name), which reads pictures, is not beside this program", hint: reinstall)
+        }
+        var helper = Subprocess(path)
+        helper.inheritsEnvironment = false
+        helper.input = picture
+        helper.outputLimit = Limits.messageBytes
+        helper.seconds = 30
+        let outcome: Subprocess.Outcome
+        do { outcome = try helper.run(cancellation: cancellation) } catch let error as SystemError {
+            throw Failure(.helperMissing, "cannot start \(path): \(error.reason)", hint: reinstall)
+        }
+        switch outcome {
+        case .exited(status: 0, let output): return output
+        case .exited(status: 127, _):
+            throw Failure(.helperMissing, "\(path) lacks a library", hint: "run it by hand to see which")
+        default: throw ScanReport.undecodable
+        }
+    }
+}

@@ -1,0 +1,92 @@
+import Support
+import TiqrClient
+import TiqrProtocol
+
+/// Where codes come from. Content decides what it is, never a file's name.
+package enum Source: Sendable, Equatable {
+    /// A link, a `data:` URI or a path.
+    case text(String)
+    case file(String)
+    case content(Bytes)
+
+    /// At least one code, in reading order.
+    package func codes(cancellation: Cancellation? = nil) throws -> [Code] {
+        switch self {
+        case .text(let text): try Self.codes(inText: text, cancellation)
+        case .file(let path): try Self.codes(inContent: Self.read(path), cancellation)
+        case .content(let bytes): try Self.codes(inContent: bytes, cancellation)
+        }
+    }
+
+    /// A file, or stdin for `-`, within the limit for a source.
+    package static func read(_ path: String) throws -> Bytes {
+        let name = path == "-" ? "standard input" : path
+        do { return try Files.read(path == "-" ? "/dev/stdin" : path, limit: Limits.sourceBytes) } catch {
+            guard !error.isTooLarge else {
+                throw Failure(.tooLarge, "\(name) is larger than 64 MiB", hint: "check that it is the file you mean")
+            }
+            // What is no file may be a piece of a link, which is not to be repeated.
+            let looksLikeLink = error.isMissing && (path.containsBytes("?") || path.containsBytes("="))
+            throw Failure(
+                .unreadableSource, "cannot read \(looksLikeLink ? "the source" : name): \(error.reason)",
+                hint: "give the path of a file, or a whole link in quotes")
+        }
+    }
+
+    private static func codes(inText text: String, _ cancellation: Cancellation?) throws -> [Code] {
+        if let path = TypedPath.fromFileURL(text) { return try Source.file(path).codes(cancellation: cancellation) }
+        guard
+            isDataURI(text.bytes[...]) || LinkParser.scheme(of: text) != nil || text.utf8.count > Limits.linkBytes
+                || (text.asciiLowercased.startsWithBytes("tiqr") && text.containsBytes(":") && !Files.exists(text))
+        else { return try Source.file(text).codes(cancellation: cancellation) }
+        return try codes(inContent: text.bytes, cancellation)
+    }
+
+    private static func codes(inContent content: Bytes, _ cancellation: Cancellation?) throws -> [Code] {
+        if PictureFormat(of: content) != nil { return try PictureReader.codes(in: content, cancellation) }
+        let text = content.asUTF8
+        guard !text.trimmed.isEmpty else {
+            throw Failure(.unreadableSource, "the source is empty", hint: "give a picture of the QR code, or its link")
+        }
+        if isDataURI(text.trimmed) {
+            return try PictureReader.codes(in: picture(inDataURI: text.trimmed), cancellation)
+        }
+        guard !text.prefix(4096).contains(0) else {
+            throw Failure(
+                .unreadableSource, "the source is neither a picture nor text",
+                hint: "give a PNG, JPEG, WebP, GIF or BMP picture of the QR code, or its link")
+        }
+        return try links(in: text)
+    }
+
+    /// The lines that are Tiqr links. If there are none, the error is that of the line that came closest.
+    private static func links(in text: Bytes) throws -> [Code] {
+        var codes: [Code] = []
+        var closest: ArraySlice<UInt8>?
+        for line in text.lazy.split(whereSeparator: { $0.is("\n") || $0.is("\r") }).map(ArraySlice.init)
+        where line.prefix(Limits.linkBytes).offset(of: "://") != nil {
+            let code = Code(text: LinkParser.cleaned(String(lossy: line.prefix(2 * Limits.linkBytes))))
+            if code.link != nil { codes.append(code) } else if closest == nil || code.isBrokenLink { closest = line }
+            guard codes.count <= 1000 else {
+                throw Failure(.ambiguousSource, "the source holds over 1000 links", hint: "use --batch for a list")
+            }
+        }
+        guard codes.isEmpty else { return codes.distinct }
+        let line = String(lossy: (closest ?? text.trimmed).prefix(2 * Limits.linkBytes))
+        return [Code(text: line, link: try TiqrLink.read(line))]
+    }
+
+    private static func isDataURI(_ text: ArraySlice<UInt8>) -> Bool {
+        String(lossy: text.prefix(6)).asciiLowercased.drop { $0 == "\"" || $0 == "'" }.starts(with: "data:")
+    }
+
+    private static func picture(inDataURI uri: ArraySlice<UInt8>) throws -> Bytes {
+        let (header, payload) = uri.cut(at: ",")
+        let data = Form.unescape(payload?.prefix { !$0.is("\"") && !$0.is("'") } ?? [], plusAsSpace: false)
+        let isBase64 = String(lossy: header.suffix(7)).asciiLowercased == ";base64"
+        guard let picture = isBase64 ? Base64.decode(data[...]) : data, PictureFormat(of: picture) != nil else {
+            throw Failure(.unreadableSource, "the data: URI holds no picture", hint: "copy the whole URI again")
+        }
+        return picture
+    }
+}

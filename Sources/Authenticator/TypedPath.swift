@@ -1,0 +1,45 @@
+import Support
+
+/// Paths as file managers and terminals write them when a file is dropped or copied.
+package enum TypedPath {
+    package static func fromFileURL(_ text: String) -> String? {
+        guard text.asciiLowercased.startsWithBytes("file://") else { return nil }
+        let path = text.bytes.trimmed.dropFirst("file://".count).drop { !$0.is("/") }
+        return String(lossy: Form.unescape(path, plusAsSpace: false))
+    }
+
+    /// The word that a shell would make of it: quotes and backslashes go, and `~/` is the home folder.
+    package static func unquoted(_ text: String) -> String {
+        var word = Bytes()
+        var quote: UInt8?
+        var rest = text.bytes.trimmed
+        while let byte = rest.popFirst() {
+            if byte == quote {
+                quote = nil
+            } else if quote == nil, byte.is("'") || byte.is("\"") {
+                quote = byte
+            } else if byte.is("\\"), quote?.is("'") != true, let escaped = rest.popFirst() {
+                word.append(escaped)
+            } else {
+                word.append(byte)
+            }
+        }
+        return expandingHome(String(lossy: word))
+    }
+
+    package static func expandingHome(_ path: String) -> String {
+        guard path.startsWithBytes("~/"), let home = Environment.home else { return path }
+        return home + String(lossy: path.utf8.dropFirst())
+    }
+}
+
+extension Source {
+    /// A line that was typed, pasted or dropped. No shell has removed its quotes.
+    package init(typed line: String) {
+        let text = line.trimmed
+        let word = TypedPath.unquoted(text)
+        let isPath = TypedPath.fromFileURL(word) != nil || !(text.containsBytes("://") || text.containsBytes("data:"))
+        // "-" would read the very terminal that is being typed on.
+        self = word == "-" ? .file("./-") : .text(isPath && !Files.exists(text) ? word : text)
+    }
+}

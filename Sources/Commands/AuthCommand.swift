@@ -1,0 +1,97 @@
+import Authenticator
+import Keystore
+import Support
+import TiqrClient
+import TiqrProtocol
+
+extension Option {
+    static let identity: Option = Option("--identity", "ID", help: "Choose among the identities that fit the link")
+    static let offline: Option = Option("--offline", help: "Only print the response, to type into the web page")
+}
+
+extension Command {
+    static let auth: Command = Command(
+        "auth", ["[SOURCE]"], summary: "Approve a login",
+        details: """
+            The response goes to the address stored at enrolment, never to one in the link, and is sent once. \
+            Approve only a login that you started yourself.
+            """,
+        options: [.identity, .offline] + Option.source,
+        examples: ["auth shot.png", "auth --offline 'tiqrauth://...'"]
+    ) { context in
+        guard case .authentication(let challenge) = try context.readLink(of: .authentication) else { return }
+        try Approver.logIn(challenge, rule: context.consentRuleForSource, in: context)
+    }
+
+    static let open: Command = Command(
+        "open", ["[SOURCE]"], summary: "Enrol or log in, as the code says",
+        details: "It always asks, since anything can hand it a link: it is what a click in the browser runs.",
+        options: [.name, .pin, .replace, .identity] + Option.source
+    ) { context in
+        try context.open(context.readLink(of: nil))
+    }
+}
+
+extension Context {
+    func open(_ link: TiqrLink) throws {
+        switch link {
+        case .enrollment(let challenge): try Enroller.enroll(challenge, rule: .always, in: self)
+        case .authentication(let challenge): try Approver.logIn(challenge, rule: .always, in: self)
+        }
+    }
+}
+
+/// Puts the command line's questions between the steps of a login.
+struct Approver: Sendable {
+    let client: TiqrClient
+    private let context: Context
+    private let rule: Consent.Rule
+
+    init(keystore: Keystore, rule: Consent.Rule, in context: Context) {
+        client = context.client(for: keystore)
+        self.context = context
+        self.rule = rule
+    }
+
+    static func logIn(_ challenge: AuthenticationChallenge, rule: Consent.Rule, in context: Context) throws {
+        let approver = Approver(keystore: try context.requiredKeystore(), rule: rule, in: context)
+        let login = try approver.prepare(challenge, asking: context.prompt)
+        let (members, response) = try approver.commit(login)
+        let console = context.console
+        if let response { return try console.result(members, text: "\(response)") }
+        try console.done(members, "Logged in as \(login.identity.user.description) at \(login.identity.serviceName).")
+    }
+
+    /// With a prompt, several fitting identities are a question instead of an error.
+    func prepare(_ challenge: AuthenticationChallenge, asking prompt: @autoclosure () -> Prompt?) throws
+        -> PreparedLogin
+    {
+        let candidates = try client.candidates(for: challenge)
+        let reference = context.arguments[.identity]
+        let identity =
+            if reference == nil, candidates.choices.count > 1, let prompt = prompt() {
+                try prompt.choose("Log in as which?", from: candidates.choices, title: \.choiceTitle)
+            } else { try candidates.resolve(reference: reference) }
+        return try client.prepare(challenge, as: identity, among: candidates, offline: context.arguments.has(.offline))
+    }
+
+    /// Returns the members of the JSON result, and the response if it is for the user to type.
+    func commit(_ login: PreparedLogin) throws -> (members: JSONObject, response: String?) {
+        let isOffline = context.arguments.has(.offline)
+        try Consent(rule, in: context).obtain(Approval(login, offline: isOffline))
+        let choices = LoginChoices(pin: login.identity.hasPIN ? try context.pin(isNew: false) : nil)
+        if isOffline {
+            let (identity, response) = try client.respondOffline(to: login, choices: choices)
+            return (["identity": identity.json, "response": response], response)
+        }
+        do {
+            return (
+                try context.console.showingProgress("Logging in") { try client.commit(login, choices: choices) }.json,
+                nil
+            )
+        } catch var failure as Failure where [.unreachable, .timeout].contains(failure.code) {
+            failure.hint = "\(failure.hint); if the page takes a one-time code, --offline prints one"
+            throw failure
+        }
+    }
+}

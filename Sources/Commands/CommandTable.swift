@@ -1,0 +1,25 @@
+import Support
+
+extension Command {
+    static let all: [Command] = Group.allCases.flatMap(table)
+
+    static func table(_ group: Group) -> [Command] {
+        switch group {
+        case .everyday: [enroll, auth, open, scan, list, show, rename, remove, history]
+        case .keystore: [initialize, status]
+        case .testing: [qr, help]
+        case .protocols: []
+        }
+    }
+
+    static let help: Command = Command(
+        "help", ["[TOPIC]", "[ACTION]"], summary: "Show help on a command, on all of them, or on options",
+        examples: ["help auth", "help all", "help options"]
+    ) { context in
+        try context.console.show(help: Help.page(on: context.arguments.operands))
+    }
+}
+
+extension Console {
+    func show(help page: String) throws { try result(["help": page], text: DisplayText(trusted: page)) }
+}

@@ -1,0 +1,75 @@
+import Authenticator
+import Keystore
+import Support
+import TiqrClient
+import TiqrProtocol
+
+extension Option {
+    static let name: Option = Option("--name", "N", help: "What to call the identity; the service's name by default")
+    static let pin: Option = Option("--pin", help: "Protect it with a PIN that only the server can check")
+    static let replace: Option = Option("--replace", help: "Replace an identity that is already stored")
+}
+
+extension Command {
+    static let enroll: Command = Command(
+        "enroll", ["[SOURCE]"], summary: "Add an identity from an enrolment code",
+        details: """
+            Creates the keystore if there is none. An enrolment code works once: after a failure or a no, get a new \
+            one. The new secret is stored before it is sent, and an identity that it replaces stays until the server \
+            has accepted it.
+            """,
+        options: [.name, .pin, .replace] + Option.source,
+        examples: ["enroll shot.png", "enroll --pin --name work 'tiqrenroll://https://...'"]
+    ) { context in
+        guard case .enrollment(let challenge) = try context.readLink(of: .enrollment) else { return }
+        try Enroller.enroll(challenge, rule: context.consentRuleForSource, in: context)
+    }
+}
+
+/// Puts the command line's questions between the steps of an enrolment.
+struct Enroller: Sendable {
+    let client: TiqrClient
+    let keystore: Keystore
+    private let context: Context
+    private let consent: Consent
+    private var choices: EnrollmentChoices = EnrollmentChoices()
+
+    /// Gathers everything that could stop an enrolment, before any link is spent.
+    init(rule: Consent.Rule, in context: Context) throws {
+        self.context = context
+        choices.name = try context.arguments[.name].map(Inventory.validated(name:))
+        choices.replaces = context.arguments.has(.replace)
+        keystore = try context.keystoreCreatingIfMissing()
+        client = context.client(for: keystore)
+        consent = try Consent(rule, in: context)
+        if context.arguments.has(.pin) { choices.pin = try context.pin(isNew: true) }
+    }
+
+    static func enroll(_ challenge: EnrollmentChallenge, rule: Consent.Rule, in context: Context) throws {
+        let url = try challenge.url(under: context.http.policy)
+        if rule == .always { try Consent(rule, in: context).obtain(Approval(fetching: url)) }
+        let success = try Enroller(rule: rule, in: context).run(challenge, asking: context.prompt)
+        let identity = success.identity
+        try context.console.done(success.json, "Enrolled \(identity.user.description) at \(identity.serviceName).")
+        context.console.note(
+            """
+            Now finish the enrolment in the browser.
+            Then back up, so that losing this machine does not lock you out: tiqr-client backup FILE
+            """)
+    }
+
+    /// With a prompt, an identity that is already enrolled is a question instead of an error.
+    func run(_ challenge: EnrollmentChallenge, asking prompt: Prompt?) throws -> TiqrClient.Success {
+        let console = context.console
+        let enrollment = try console.showingProgress("Contacting the server") { try client.prepare(challenge) }
+        var choices = choices
+        if enrollment.existing.isEmpty || choices.replaces {
+            try consent.obtain(enrollment.existing.isEmpty ? Approval(enrollment) : Approval(replacing: enrollment))
+        } else {
+            guard let prompt else { throw enrollment.alreadyEnrolled }
+            try prompt.require(Approval(replacing: enrollment))
+            choices.replaces = true
+        }
+        return try console.showingProgress("Enrolling") { try client.commit(enrollment, choices: choices) }
+    }
+}

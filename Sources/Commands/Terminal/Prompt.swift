@@ -1,0 +1,110 @@
+import Authenticator
+import Cryptography
+import Glibc
+import Support
+
+/// Questions on the controlling terminal, so that a picture can come through stdin at the same time.
+struct Prompt: Sendable {
+    private static let lineLimit: Int = 256 << 10
+
+    private let terminal: Descriptor
+    private let palette: Palette
+
+    /// Nil if the process has no terminal.
+    init?() {
+        guard let terminal = try? Descriptor.open("/dev/tty", flags: O_RDWR) else { return nil }
+        self.terminal = terminal
+        palette = Palette(for: terminal)
+    }
+
+    /// Only "y" or "yes", typed after the question appeared, approves.
+    func confirm(_ approval: Approval) throws -> Bool {
+        let answer = try line("\(palette.describe(approval))\n\(palette.paint(approval.question, .strong)) [y/N] ")
+        return ["y", "yes"].contains(answer.trimmed.asciiLowercased)
+    }
+
+    func choose<Choice>(_ question: DisplayText, from choices: [Choice], title: (Choice) -> DisplayText) throws
+        -> Choice
+    {
+        let menu = choices.enumerated().map { "  \($0 + 1)  \(title($1))\n" as DisplayText }.joined(separator: "")
+        let answer = try line("\(menu)\(palette.paint(question, .strong)) [1-\(choices.count)] ")
+        guard let number = Int(digits: answer.bytes.trimmed), choices.indices.contains(number - 1) else {
+            throw Failure(.declined, "nothing was chosen", hint: "answer with one of the numbers")
+        }
+        return choices[number - 1]
+    }
+
+    /// What was typed before the question, or pasted after the answer's first line, is dropped.
+    func line(_ question: DisplayText, keepsTypeAhead: Bool = false) throws -> String {
+        defer { tcflush(terminal.number, TCIFLUSH) }
+        return try read(question, echoes: true, keepsTypeAhead: keepsTypeAhead).read { String(lossy: $0) }
+    }
+
+    func secret(_ question: DisplayText) throws -> SecretBytes {
+        try read(question, echoes: false, keepsTypeAhead: true)
+    }
+
+    /// Asks twice, since a typo in a new passphrase or PIN locks a person out.
+    func newSecret(_ name: String) throws -> SecretBytes {
+        let first = try secret("New \(name): ")
+        guard first.count > 0 else { throw Failure(.usage, "the \(name) is empty", hint: "run it again and type one") }
+        guard try secret("Repeat the \(name): ").matches(first) else {
+            throw Failure(.usage, "the two entries differ", hint: "run it again, and type the same \(name) twice")
+        }
+        return first
+    }
+
+    func say(_ text: DisplayText) { write("\(text)\n") }
+
+    private func write(_ text: DisplayText) { try? terminal.write(text.description.bytes) }
+
+    /// Reads in raw mode, because the terminal's own line editing cuts a line at 4,095 bytes.
+    private func read(_ question: DisplayText, echoes: Bool, keepsTypeAhead: Bool) throws -> SecretBytes {
+        try RawMode.during(on: terminal, keepsTypeAhead: keepsTypeAhead) {
+            write(question)
+            defer { write("\n") }
+            return try SecretBytes.collecting(capacity: Self.lineLimit) { room in
+                room[..<(try edit(room, echoes: echoes))]
+            }
+        }
+    }
+
+    /// Returns the length of the line.
+    private func edit(_ room: UnsafeMutableRawBufferPointer, echoes: Bool) throws -> Int {
+        var count = 0
+        func eraseLast() {
+            let end = count
+            while count > 0 {
+                count -= 1
+                if room[count] & 0xc0 != 0x80 { break }
+            }
+            guard echoes else { return }
+            let columns = DisplayText(untrusted: String(lossy: room[count..<end])).width
+            write(DisplayText(trusted: String(repeating: "\u{8} \u{8}", count: columns)))
+        }
+        while count < room.count {
+            guard (try? terminal.read(into: .init(rebasing: room[count...count]))) == 1 else { throw Failure.cancelled }
+            switch room[count] {
+            case 0x0a, 0x0d: return count
+            case 0x04: if count == 0 { throw Failure.cancelled }
+            case 0x08, 0x7f: eraseLast()
+            case 0x15: while count > 0 { eraseLast() }
+            case 0x1b: skipEscapeSequence()
+            case 0x09, 0x20...:
+                if echoes { try? terminal.write(UnsafeRawBufferPointer(rebasing: room[count...count])) }
+                count += 1
+            default: break
+            }
+        }
+        throw Failure(.tooLarge, "the line is too long", hint: "save it in a file, and name that")
+    }
+
+    /// Arrow keys and the like are no part of an answer.
+    private func skipEscapeSequence() {
+        var isFirst = true
+        while terminal.waitUntilReadable(milliseconds: 20), let byte = try? terminal.read(upTo: 1).first {
+            guard isFirst ? byte.is("[") || byte.is("O") : byte < 0x40 else { return }
+            isFirst = false
+        }
+    }
+}

@@ -1,0 +1,132 @@
+import CLinux
+import CSodium
+import Glibc
+import Support
+
+/// Key material in guarded memory: pinned where the system allows, fenced by inaccessible pages, wiped on release.
+///
+/// It never changes after it is made. Each one costs a few memory mappings, so they are not held in bulk.
+package final class SecretBytes: @unchecked Sendable, CustomStringConvertible {
+    fileprivate let storage: UnsafeMutableRawBufferPointer
+
+    /// The first secret in a process turns off core dumps and tracing by other processes.
+    private static let isProcessReady: Bool = {
+        var none = rlimit(rlim_cur: 0, rlim_max: 0)
+        setrlimit(__rlimit_resource_t(RLIMIT_CORE.rawValue), &none)
+        _ = linux_forbid_dumps()
+        return sodium_init() >= 0
+    }()
+
+    package init(count: Int, fill: (UnsafeMutableRawBufferPointer) throws -> Void) throws {
+        guard Self.isProcessReady, let start = sodium_malloc(max(count, 1)) else {
+            throw Failure(.internal, "there is no memory left for a key", hint: "close other programs and try again")
+        }
+        storage = UnsafeMutableRawBufferPointer(start: start, count: count)
+        try fill(storage)
+    }
+
+    package convenience init(copying source: UnsafeRawBufferPointer) throws {
+        try self.init(count: source.count) { $0.copyMemory(from: source) }
+    }
+
+    /// For bytes that already had to pass through ordinary memory.
+    package convenience init(_ bytes: Bytes) throws {
+        try self.init(count: bytes.count) { $0.copyBytes(from: bytes) }
+    }
+
+    deinit { sodium_free(storage.baseAddress) }
+
+    package static func random(count: Int) throws -> SecretBytes {
+        try SecretBytes(count: count) { buffer in
+            if let start = buffer.baseAddress { randombytes_buf(start, count) }
+        }
+    }
+
+    /// Gives `fill` guarded room, and keeps the part of it that `fill` returns.
+    package static func collecting(
+        capacity: Int, _ fill: (UnsafeMutableRawBufferPointer) throws -> Slice<UnsafeMutableRawBufferPointer>
+    ) throws -> SecretBytes {
+        try Scratch().lend(count: capacity) { try SecretBytes(copying: UnsafeRawBufferPointer(rebasing: fill($0))) }
+    }
+
+    /// Nil unless the text is an even number of hex digits.
+    package static func decoding(hex digits: UnsafeRawBufferPointer) throws -> SecretBytes? {
+        guard digits.count % 2 == 0, digits.allSatisfy(\.isHexDigit) else { return nil }
+        return try SecretBytes(count: digits.count / 2) { bytes in
+            for index in bytes.indices {
+                bytes[index] = (Hex.value(digits[2 * index]) ?? 0) << 4 | (Hex.value(digits[2 * index + 1]) ?? 0)
+            }
+        }
+    }
+
+    package var count: Int { storage.count }
+
+    package var description: String { "<secret>" }
+
+    package func read<Result, Problem>(
+        _ body: (UnsafeRawBufferPointer) throws(Problem) -> Result
+    ) throws(Problem) -> Result {
+        defer { withExtendedLifetime(self) {} }
+        return try body(UnsafeRawBufferPointer(storage))
+    }
+
+    /// `prefix`, then the bytes as lower-case hex digits.
+    package func hexEncoded(after prefix: String = "") throws -> SecretBytes {
+        let start = prefix.utf8.count
+        return try SecretBytes(count: start + 2 * count) { text in
+            text.copyBytes(from: prefix.utf8)
+            for (index, byte) in storage.enumerated() {
+                text[start + 2 * index] = Hex.digit(byte >> 4)
+                text[start + 2 * index + 1] = Hex.digit(byte & 15)
+            }
+        }
+    }
+
+    /// Takes the same time wherever the two differ.
+    package func matches(_ other: SecretBytes) -> Bool {
+        read { mine in other.read { ConstantTime.equal(mine, $0) } }
+    }
+}
+
+/// Guarded memory that is lent again and again, for work on many secrets in a row.
+package final class Scratch {
+    private var room: SecretBytes?
+
+    package init() {}
+
+    /// The memory is wiped when `body` ends.
+    package func lend<Result>(count: Int, _ body: (UnsafeMutableRawBufferPointer) throws -> Result) throws -> Result {
+        let room =
+            try self.room.flatMap { $0.count >= count ? $0 : nil } ?? SecretBytes(count: max(count, 2048)) { _ in }
+        // Taken away while it is lent, so a nested call gets memory of its own.
+        self.room = nil
+        defer {
+            sodium_memzero(room.storage.baseAddress, count)
+            self.room = room
+        }
+        return try body(.init(rebasing: room.storage[..<count]))
+    }
+}
+
+package enum ConstantTime {
+    package static func equal(_ left: UnsafeRawBufferPointer, _ right: UnsafeRawBufferPointer) -> Bool {
+        guard left.count == right.count else { return false }
+        guard let first = left.baseAddress, let second = right.baseAddress else { return true }
+        return sodium_memcmp(first, second, left.count) == 0
+    }
+
+    package static func equal(_ left: Bytes, _ right: Bytes) -> Bool {
+        left.withUnsafeBytes { first in right.withUnsafeBytes { equal(first, $0) } }
+    }
+}
+
+package enum Random {
+    /// From the kernel's generator.
+    package static func bytes(_ count: Int) -> Bytes {
+        var bytes = Bytes(repeating: 0, count: count)
+        randombytes_buf(&bytes, count)
+        return bytes
+    }
+
+    package static func hex(bytes count: Int) -> String { Hex.encode(bytes(count)) }
+}

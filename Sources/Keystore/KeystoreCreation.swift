@@ -1,0 +1,42 @@
+import Cryptography
+import Glibc
+import Support
+
+extension KeystoreFile {
+    /// Creates an empty keystore with a slot for each credential. Throws `file_exists` if another got there first.
+    package static func create(at path: String, credentials: [Credential]) throws -> Keystore {
+        let master = try MasterKey.generate(keystore: Random.hex(bytes: 16))
+        let proofs = try credentials.map { Keystore.Proof(slot: try Slot(wrapping: master, under: $0), credential: $0) }
+        // Built in memory and published whole, so no process ever sees half a keystore.
+        let database = try Database(path: nil)
+        try database.script(Format.schema)
+        try master.header.replace(in: database)
+        for proof in proofs { try proof.slot.insert(into: database) }
+        let image = try database.serialized()
+        try withFolderLocked(Files.folder(of: path)) {
+            guard !Files.exists(path) else { throw Failure.exists(path) }
+            // SQLite would play the journal of a deleted keystore back into the new one.
+            rename(path + "-journal", path + "-journal.orphan")
+            try image.withUnsafeBytes { try Files.publishPrecious($0, at: path) }
+        }
+        return Keystore(file: try KeystoreFile(path: path), master: master, proofs: proofs)
+    }
+
+    private static func withFolderLocked(_ path: String, _ body: () throws -> Void) throws {
+        do { try Files.makeFolders(path) } catch { throw Failure.unwritable(path, error.reason) }
+        // Publishing is safe without the lock, so a folder that cannot be locked soon is no reason to fail.
+        let folder = try? Descriptor.open(path, flags: O_RDONLY | O_DIRECTORY)
+        let clock = Stopwatch()
+        while let folder, flock(folder.number, LOCK_EX | LOCK_NB) != 0, errno == EWOULDBLOCK,
+            clock.milliseconds < Database.patienceMilliseconds
+        { usleep(2000) }
+        try withExtendedLifetime(folder, body)
+    }
+}
+
+extension Header {
+    func replace(in database: Database) throws {
+        try database.run("DELETE FROM keystore")
+        try database.run("INSERT INTO keystore VALUES (?, ?, ?)", .text(id), .text(keyID), .blob(keyCheck))
+    }
+}

@@ -1,0 +1,78 @@
+import Cryptography
+import Support
+
+/// Everything about a stored secret but the secret itself, which is opened only when it is needed.
+package struct Record: Sendable, Equatable {
+    package let id: String
+    package let kind: String
+    /// All members as stored, so that those this version does not know survive a rewrite.
+    package var fields: JSONObject
+
+    /// - Parameters:
+    ///   - subject: Names what the secret is for. Two records with one subject are rivals.
+    ///   - terms: Further texts by which the record can be looked up.
+    package init(kind: String, subject: String, terms: [String], fields: JSONObject) {
+        id = Random.hex(bytes: 8)
+        self.kind = kind
+        self.fields = ["id": id, "kind": kind, "subject": subject, "terms": terms] + fields
+    }
+
+    private init?(fields: JSONObject) {
+        guard let id = fields["id"].string, let kind = fields["kind"].string, fields["subject"].string != nil else {
+            return nil
+        }
+        self.id = id
+        self.kind = kind
+        self.fields = fields
+    }
+
+    package var subject: String { fields["subject"].string ?? "" }
+
+    package var name: String {
+        get { fields["name"].string ?? id }
+        set { fields["name"] = .string(newValue) }
+    }
+
+    /// False until a server has said that it holds this secret.
+    package var isConfirmed: Bool {
+        get { fields["state"].string != "unconfirmed" }
+        set { fields["state"] = .string(newValue ? "active" : "unconfirmed") }
+    }
+
+    package var state: String { isConfirmed ? "active" : "unconfirmed" }
+
+    var indexTerms: [String] { [subject] + (fields["terms"].array ?? []).compactMap(\.string) }
+
+    /// An envelope is this, then the secret.
+    var envelopeHead: Bytes {
+        let text = fields.jsonBytes
+        return UInt32(clamping: text.count).bigEndianBytes + text
+    }
+
+    /// Splits an envelope. The secret points into it.
+    static func parse(envelope: UnsafeRawBufferPointer) -> (record: Record, secret: UnsafeRawBufferPointer)? {
+        guard let (head, secret) = envelope.splitLengthPrefixed(), let fields = (try? JSON(parsing: head))?.object,
+            let record = Record(fields: fields)
+        else { return nil }
+        return (record, secret)
+    }
+}
+
+extension UnsafeRawBufferPointer {
+    /// A piece that follows its 32-bit length, and what comes after it.
+    func splitLengthPrefixed() -> (piece: UnsafeRawBufferPointer, rest: UnsafeRawBufferPointer)? {
+        guard let length = bigEndian(UInt32.self).map(Int.init), length <= count - 4 else { return nil }
+        return (.init(rebasing: self[4..<4 + length]), .init(rebasing: self[(4 + length)...]))
+    }
+}
+
+/// The records that opened, and the number of those that did not.
+package struct Found: Sendable {
+    package var records: [Record]
+    package var damaged: Int
+
+    package init(records: [Record] = [], damaged: Int = 0) {
+        self.records = records
+        self.damaged = damaged
+    }
+}

@@ -1,0 +1,28 @@
+#include <sqlite3.h>
+
+static inline int sqlite_set_option(sqlite3 *database, int option, int value) {
+    return sqlite3_db_config(database, option, value, (int *)0);
+}
+
+static inline int sqlite_bind_copy(sqlite3_stmt *statement, int index, const void *bytes, sqlite3_uint64 count) {
+    return sqlite3_bind_blob64(statement, index, count ? bytes : "", count, SQLITE_TRANSIENT);
+}
+
+static inline int sqlite_bind_text_copy(sqlite3_stmt *statement, int index, const char *text, sqlite3_uint64 count) {
+    return sqlite3_bind_text64(statement, index, text, count, SQLITE_TRANSIENT, SQLITE_UTF8);
+}
+
+// These two use SQLite's own descriptor: closing a second one would drop the process's locks on the file.
+static inline int sqlite_read_start(sqlite3 *database, void *buffer, int count) {
+    sqlite3_file *file = 0;
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    return file && file->pMethods ? file->pMethods->xRead(file, buffer, count, 0) : SQLITE_CANTOPEN;
+}
+
+static inline sqlite3_int64 sqlite_file_size(sqlite3 *database) {
+    sqlite3_file *file = 0;
+    sqlite3_int64 size = -1;
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    if (file && file->pMethods) file->pMethods->xFileSize(file, &size);
+    return size;
+}

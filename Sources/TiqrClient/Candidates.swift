@@ -1,0 +1,102 @@
+import Keystore
+import Support
+import TiqrProtocol
+
+/// The stored identities that fit a login link. There is at least one.
+package struct Candidates: Sendable {
+    /// One identity for each account that could be meant. More than one needs a choice.
+    package let choices: [Identity]
+    /// Every fitting identity, newest first, including those that an unconfirmed one is to replace.
+    package let all: [Identity]
+
+    /// The identity to use without asking: the one that `reference` names, or else the only one.
+    package func resolve(reference: String?) throws -> Identity {
+        let fitting = try reference.map(matching) ?? choices
+        guard let first = fitting.first, fitting.count == 1 else {
+            let list = fitting.prefix(5).map { "\($0.id) (\($0.user.description) at \($0.host))" as DisplayText }
+            throw Failure(
+                .ambiguousIdentity,
+                "\(fitting.count) identities fit: \(list.joined(separator: ", "))\(fitting.count > 5 ? ", ..." : "")",
+                hint: "choose one with --identity ID")
+        }
+        return first
+    }
+
+    private func matching(_ reference: String) throws -> [Identity] {
+        if let exact = all.first(where: { $0.id == reference }) { return [exact] }
+        let named = all.filter { $0.name.isSameBytes(as: reference) || $0.user == Identifier(reference) }
+        guard !named.isEmpty else {
+            throw Failure(
+                .unknownIdentity, "no identity \"\(reference)\" fits this link",
+                hint: "leave out --identity, or see tiqr-client list")
+        }
+        return Self.newestOfEachAccount(named)
+    }
+
+    fileprivate init(_ fitting: [Identity], for challenge: AuthenticationChallenge) {
+        all = fitting.sorted { ($0.enrolledAt?.microseconds ?? 0, $0.id) > ($1.enrolledAt?.microseconds ?? 0, $1.id) }
+        // A better spelling decides only within one server. Otherwise a stranger could shadow an identity by
+        // claiming it.
+        func rank(_ identity: Identity) -> Int {
+            let user = challenge.userSpellings.firstIndex(of: identity.user) ?? 0
+            return user * 8 + (challenge.serviceSpellings.firstIndex(of: identity.service) ?? 7)
+        }
+        func group(_ identity: Identity) -> [Identifier] {
+            [Identifier(identity.loginOrigin), Identifier(identity.metadataOrigin)]
+                + (challenge.userSpellings.isEmpty ? [identity.user] : [])
+        }
+        let best = Dictionary(all.map { (group($0), rank($0)) }, uniquingKeysWith: min)
+        choices = Self.newestOfEachAccount(all.filter { rank($0) == best[group($0)] })
+    }
+
+    /// A record that is to replace another always goes first, whatever the clock said when it was made.
+    private static func newestOfEachAccount(_ identities: [Identity]) -> [Identity] {
+        let replaced = Set(identities.flatMap(\.replacedIDs))
+        var seen = Set<String>()
+        let ordered = identities.filter { !replaced.contains($0.id) } + identities.filter { replaced.contains($0.id) }
+        return ordered.filter { seen.insert($0.record.subject).inserted }
+    }
+}
+
+extension TiqrClient {
+    /// Looks in the keystore only. Throws `unknown_identity` if nothing fits.
+    package func candidates(for challenge: AuthenticationChallenge) throws -> Candidates {
+        let services = Set(challenge.serviceSpellings.map { Identifier(Account.folded($0)) })
+        func fitting(_ found: Found) -> [Identity] {
+            found.records.compactMap { Identity($0) }.filter { identity in
+                services.contains(Identifier(Account.folded(identity.service)))
+                    && (challenge.userSpellings.isEmpty || challenge.userSpellings.contains(identity.user))
+            }
+        }
+        return try keystore.read { records in
+            var found = Found()
+            for service in services {
+                let more = try records.find(
+                    term: Account.lookupTerm(service: service, user: challenge.userSpellings.first))
+                found.records += more.records
+                found.damaged += more.damaged
+            }
+            // Before anyone is told that an identity is missing, make sure that it is not just the index.
+            if found.records.isEmpty { found = try records.all() }
+            let identities = fitting(found)
+            guard !identities.isEmpty else { throw challenge.nothingFits(damaged: found.damaged) }
+            return Candidates(identities, for: challenge)
+        }
+    }
+}
+
+extension AuthenticationChallenge {
+    package func nothingFits(damaged: Int = 0) -> Failure {
+        let service = serviceSpellings.first?.description ?? ""
+        let wanted: DisplayText = userSpellings.first.map { "\($0.description) at \(service)" } ?? "\(service)"
+        guard damaged == 0 else {
+            return Failure(
+                .keystoreDamaged,
+                "no identity for \(wanted) opens, and the keystore has \(damaged, "damaged record", "damaged records")",
+                hint: "restore a backup, or enrol again; see tiqr-client doctor")
+        }
+        return Failure(
+            .unknownIdentity, "there is no identity for \(wanted)",
+            hint: "enrol first, with tiqr-client enroll; tiqr-client list shows what this keystore has")
+    }
+}

@@ -1,0 +1,3 @@
+import QRReader
+
+ScanProgram.main()

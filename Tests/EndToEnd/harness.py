@@ -1,0 +1,231 @@
+"""Runs the built programs as a user or a script would."""
+
+import fcntl
+import json
+import os
+import re
+import select
+import ssl
+import struct
+import subprocess
+import termios
+import time
+import urllib.request
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = ROOT / ".build" / "release"
+CLIENT = BIN / "tiqr-client"
+FIXTURES = ROOT / "Tests" / "Fixtures"
+KEY = bytes(range(32))
+SESSION_KEY = "0da1c51c3c3be54441527d4e5bde3710"
+
+
+def wait_for(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return value
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Client:
+    """tiqr-client with a home folder of its own, a key file, and no terminal."""
+
+    def __init__(self, home):
+        home.mkdir(exist_ok=True)
+        self.home = home
+        self.keystore = home / "vault" / "keystore.db"
+        self.key = home / "key"
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(home),
+            "LANG": "C.UTF-8",
+            "TERM": "xterm-256color",
+            "SWIFT_BACKTRACE": "enable=no",
+            "TIQR_KEYSTORE": str(self.keystore),
+            "TIQR_KEY_FILE": str(self.key),
+        }
+
+    def file(self, name, content):
+        path = self.home / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def use_passphrase(self, passphrase="correct horse"):
+        """Creates the keystore under a passphrase, which later commands are not given."""
+        del self.env["TIQR_KEY_FILE"]
+        self.passphrase = ["--passphrase-file", self.file("passphrase", passphrase + "\n")]
+        self.ok("init", *self.passphrase)
+
+    def start(self, *arguments, env=None, wrapper=(), **options):
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            [*map(str, wrapper), CLIENT, *map(str, arguments)],
+            env=self.env | (env or {}),
+            cwd=self.home,
+            start_new_session=True,
+            **(streams | options),
+        )
+
+    def run(self, *arguments, input=b"", **options):
+        with self.start(*arguments, **options) as process:
+            try:
+                data = input.encode() if isinstance(input, str) else input
+                out, err = process.communicate(data if process.stdin else None, timeout=120)
+            finally:
+                process.kill()
+        return Result(process.returncode, (out or b"").decode(), err.decode())
+
+    def ok(self, *arguments, **options):
+        result = self.run("--json", *arguments, **options)
+        assert result.status == 0 and result.json["ok"] is True, result
+        return result.json
+
+    def fails(self, status, code, *arguments, **options):
+        result = self.run("--json", *arguments, **options)
+        error = result.json.get("error", {})
+        assert (result.status, error.get("code"), result.json["ok"]) == (status, code, False), result
+        assert error["message"] and error["hint"]
+        return result.json
+
+    def identities(self, *arguments):
+        return self.ok("list", *arguments)["identities"]
+
+    def terminal(self, *arguments, **options):
+        return Terminal([CLIENT, *map(str, arguments)], self.env | options.pop("env", {}), self.home, **options)
+
+
+class Terminal:
+    """A program on a pseudo-terminal."""
+
+    def __init__(self, command, env, folder, stdin=None, typed_ahead=""):
+        self.master, self.slave = os.openpty()
+        fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 80, 0, 0))
+        self.send(typed_ahead)
+        self.text, self.seen = "", 0
+        self.process = subprocess.Popen(
+            command,
+            env=env,
+            cwd=folder,
+            stdin=self.slave if stdin is None else stdin,
+            stdout=self.slave,
+            stderr=self.slave,
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(1, termios.TIOCSCTTY, 0),
+        )
+
+    def send(self, text):
+        os.write(self.master, text.encode())
+
+    def read(self):
+        while select.select([self.master], [], [], 0.01)[0]:
+            self.text += os.read(self.master, 65536).decode(errors="replace")
+
+    def expect(self, text, answer=None):
+        try:
+            wait_for(lambda: self.read() or text in self.text[self.seen :])
+        except AssertionError:
+            self.process.kill()
+            raise AssertionError(f"no {text!r} in {self.text[self.seen :]!r}") from None
+        self.seen = self.text.index(text, self.seen) + len(text)
+        if answer is not None:
+            self.send(answer + "\r")
+        return self
+
+    def finish(self):
+        try:
+            wait_for(lambda: self.read() or self.process.poll() is not None)
+        finally:
+            self.process.kill()
+        self.read()
+        self.echoes = bool(termios.tcgetattr(self.slave)[3] & termios.ECHO)
+        os.close(self.master)
+        os.close(self.slave)
+        return self.process.returncode
+
+    @property
+    def plain(self):
+        return re.sub(r"\x1b\[[0-9;]*[a-zA-Z]", "", self.text)
+
+
+class Sandbox:
+    """tiqr-sandbox and its JSON API."""
+
+    def __init__(self, *arguments, certificate=None):
+        tls = ["--tls", certificate] if certificate else []
+        self.process = subprocess.Popen([BIN / "tiqr-sandbox", *map(str, arguments), *tls], stdout=subprocess.PIPE)
+        self.url = self.process.stdout.readline().decode().strip()
+        self.certificate = certificate
+        context = (
+            ssl.create_default_context(cafile=certificate) if certificate else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        )
+        self.opener = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context)
+        )
+
+    def stop(self):
+        self.process.kill()
+        self.process.communicate()
+
+    def fetch(self, url, body=None):
+        with self.opener.open(url, body) as response:
+            return response.read()
+
+    def call(self, path, **arguments):
+        return json.loads(self.fetch(self.url + path, json.dumps(arguments).encode()))
+
+    def enrollment(self, user="ann", **arguments):
+        return self.call("/api/enrollments", user=user, **arguments)
+
+    def login(self, user="ann"):
+        return self.call("/api/logins", user=user)
+
+    def state(self, offer):
+        return json.loads(self.fetch(offer["status"]))["state"]
+
+    def enrol(self, client, user="ann", *arguments):
+        return client.ok("enroll", self.enrollment(user)["link"], *arguments)["identity"]
+
+    def approves(self, client, user="ann", *arguments):
+        """Logs in, and gives the server's verdict after checking that the client reported the same."""
+        offer = self.login(user)
+        status = client.run("auth", offer["link"], *arguments).status
+        approved = self.state(offer) == "approved"
+        assert approved == (status == 0)
+        return approved
+
+
+class PrivacyIDEA:
+    """An unmodified privacyIDEA server."""
+
+    def __init__(self, folder, *arguments):
+        self.folder = folder
+        self.url = self.command("start", *arguments).stdout.strip()
+
+    def command(self, name, *arguments, check=True):
+        command = [ROOT / "scripts" / "privacyidea-peer", name, self.folder, *arguments]
+        return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=check)
+
+    def enrollment(self, user, *arguments):
+        return self.command("enroll-link", user, *arguments).stdout.strip()
+
+    def login(self, user, *arguments):
+        return self.command("login-link", user, *arguments).stdout.splitlines()
+
+    def approved(self, transaction):
+        status = self.command("approved", transaction, check=False).returncode
+        assert status in (0, 1)
+        return status == 0
