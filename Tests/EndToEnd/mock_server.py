@@ -145,7 +145,8 @@ class MockServer:
         return f"tiqrenroll://{base or self.url}/metadata?key=one-time&user={urllib.parse.quote(user)}"
 
     def link(self, user="ann", service="idp.example.org"):
-        return f"tiqrauth://{urllib.parse.quote_plus(user) + '@' if user else ''}{service}/{SESSION_KEY}/{CHALLENGE}/Portal/2"
+        account = f"{urllib.parse.quote_plus(user)}@{service}" if user else service
+        return f"tiqrauth://{account}/{SESSION_KEY}/{CHALLENGE}/Portal/2"
 
     def metadata(self, request):
         user = request.query["user"]

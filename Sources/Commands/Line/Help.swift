@@ -24,13 +24,14 @@ enum Help {
         """
     }
 
-    /// `all`, `options`, a command, or the first word of several.
+    /// `all`, `options`, `roff`, a command, or the first word of several.
     static func page(on topic: [String]) throws -> String {
         switch topic {
         case []: return overview
         case ["all"]:
             let groups = Command.Group.allCases.filter { !Command.table($0).isEmpty }
             return (groups.map(section) + [paragraph(sourceNote)]).joined(separator: "\n\n")
+        case ["roff"]: return Manual.reference
         case ["options"]: return "Options for every command:\n" + list(Option.global)
         default:
             let commands = Command.all.filter { $0.words.starts(with: topic) }
