@@ -27,7 +27,8 @@ let package: Package = Package(
         .library(name: "TiqrProtocol", targets: ["TiqrProtocol"]),
     ],
     targets: [
-        .testTarget(name: "Unit", dependencies: ["Commands", "QRReader"], path: "Tests/Unit", swiftSettings: strict),
+        .testTarget(name: "Unit", dependencies: ["Commands", "Fuzz"], path: "Tests/Unit", swiftSettings: strict),
+        .target(name: "Fuzz", dependencies: ["Authenticator", "QRReader"], path: "Tests/Fuzz", swiftSettings: strict),
 
         program("tiqr-client", uses: "Commands"),
         program("tiqr-scan", uses: "QRReader"),

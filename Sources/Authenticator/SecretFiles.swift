@@ -52,7 +52,7 @@ package enum SecretFiles {
     }
 
     /// A key file for a new slot. A missing one is generated, and is on disk before anything depends on it.
-    package static func newKeyFile(at path: String) throws -> Credential {
+    static func newKeyFile(at path: String) throws -> Credential {
         if !Files.exists(path) {
             do { try SecretBytes.random(count: 32).read { try Files.publishPrecious($0, at: path) } } catch let failure
                 as Failure where failure.code == .fileExists

@@ -17,16 +17,19 @@ package final class Vault: Sendable {
     /// A pipe gives its line only once.
     private let passphrase: Monitor<SecretBytes?> = Monitor(nil)
 
-    /// Takes what the flags said. Variables stand in only where the flags say nothing.
-    package init(path: String?, passphraseFile: String?, keyFiles: [String]) throws {
+    /// Takes what the flags said. A flag for one credential silences the variables for both kinds, unless
+    /// `takesEveryCredential`.
+    package init(path: String?, passphraseFile: String?, keyFiles: [String], takesEveryCredential: Bool = false) throws
+    {
         guard
             let path = path ?? Environment.value("TIQR_KEYSTORE")
                 ?? Environment.dataFolder.map({ "\($0)/tiqr-client/keystore.db" })
         else { throw Failure(.usage, "there is no home folder to keep the keystore in", hint: "pass --keystore") }
         self.path = path
-        let hasFlag = passphraseFile != nil || !keyFiles.isEmpty
-        self.passphraseFile = hasFlag ? passphraseFile : Environment.value("TIQR_PASSPHRASE_FILE")
-        self.keyFiles = hasFlag ? keyFiles : [Environment.value("TIQR_KEY_FILE")].compactMap { $0 }
+        let readsVariables = takesEveryCredential || (passphraseFile == nil && keyFiles.isEmpty)
+        func variable(_ name: String) -> String? { readsVariables ? Environment.value(name) : nil }
+        self.passphraseFile = passphraseFile ?? variable("TIQR_PASSPHRASE_FILE")
+        self.keyFiles = keyFiles.isEmpty ? [variable("TIQR_KEY_FILE")].compactMap { $0 } : keyFiles
     }
 
     /// Whether files open the keystore, which marks a run as unattended.
@@ -53,14 +56,19 @@ package final class Vault: Sendable {
     package func create(passphrase typed: SecretBytes? = nil, sharing: Bool = true) throws -> Keystore {
         // The passphrase is read first, so that a bad one leaves no new key file behind.
         let credentials =
-            try typed.map { [Credential.passphrase($0)] } ?? passphraseFromFile() + keyFiles.map(SecretFiles.newKeyFile)
-        guard !keyFiles.contains(where: { Files.resolved($0) == Files.resolved(path) && Files.exists(path) }) else {
-            throw Failure(.usage, "the key file and the keystore are one file", hint: "give each a path of its own")
-        }
+            try typed.map { [Credential.passphrase($0)] } ?? passphraseFromFile() + keyFiles.map(newKeyFile)
         do { return try KeystoreFile.create(at: path, credentials: credentials) } catch let failure as Failure {
             guard sharing, failure.code == .fileExists, let file = try KeystoreFile.open(path) else { throw failure }
             return try file.unlock(with: credentials)
         }
+    }
+
+    /// A key file for a new slot. A missing one is generated.
+    package func newKeyFile(at file: String) throws -> Credential {
+        guard file != path, Files.resolved(file) ?? file != Files.resolved(path) else {
+            throw Failure(.usage, "the key file and the keystore are one file", hint: "give each a path of its own")
+        }
+        return try SecretFiles.newKeyFile(at: file)
     }
 
     @discardableResult

@@ -7,6 +7,8 @@ import TiqrProtocol
 extension Option {
     static let identity: Option = Option("--identity", "ID", help: "Choose among the identities that fit the link")
     static let offline: Option = Option("--offline", help: "Only print the response, to type into the web page")
+    static let changePIN: Option = Option("--change-pin", help: "Set a new PIN, if the server accepts this login")
+    static let newPINFile: Option = Option("--new-pin-file", "F", help: "Read the new PIN from F")
 }
 
 extension Command {
@@ -16,9 +18,11 @@ extension Command {
             The response goes to the address stored at enrolment, never to one in the link, and is sent once. \
             Approve only a login that you started yourself.
             """,
-        options: [.identity, .offline] + Option.source,
+        options: [.identity, .offline, .changePIN, .newPINFile] + Option.source,
         examples: ["auth shot.png", "auth --offline 'tiqrauth://...'"]
     ) { context in
+        try context.arguments.forbid(.changePIN, with: .offline)
+        try context.arguments.allow(.newPINFile, onlyWith: .changePIN)
         guard case .authentication(let challenge) = try context.readLink(of: .authentication) else { return }
         try Approver.logIn(challenge, rule: context.consentRuleForSource, in: context)
     }
@@ -60,6 +64,12 @@ struct Approver: Sendable {
         let console = context.console
         if let response { return try console.result(members, text: "\(response)") }
         try console.done(members, "Logged in as \(login.identity.user.description) at \(login.identity.serviceName).")
+        guard context.arguments.has(.changePIN) else { return }
+        console.note(
+            """
+            The new PIN is set. Make a new backup and destroy the old ones: they keep the secret as it was, and with \
+            this keystore they would let a thief test guesses of the PIN.
+            """)
     }
 
     /// With a prompt, several fitting identities are a question instead of an error.
@@ -79,7 +89,10 @@ struct Approver: Sendable {
     func commit(_ login: PreparedLogin) throws -> (members: JSONObject, response: String?) {
         let isOffline = context.arguments.has(.offline)
         try Consent(rule, in: context).obtain(Approval(login, offline: isOffline))
-        let choices = LoginChoices(pin: login.identity.hasPIN ? try context.pin(isNew: false) : nil)
+        var choices = LoginChoices(pin: login.identity.hasPIN ? try context.pin(isNew: false) : nil)
+        if context.arguments.has(.changePIN) {
+            choices.newPIN = try context.secret("PIN", from: .newPINFile, isNew: true)
+        }
         if isOffline {
             let (identity, response) = try client.respondOffline(to: login, choices: choices)
             return (["identity": identity.json, "response": response], response)

@@ -6,7 +6,11 @@ extension Command {
     static func table(_ group: Group) -> [Command] {
         switch group {
         case .everyday: [enroll, auth, open, scan, list, show, rename, remove, history]
-        case .keystore: [initialize, status]
+        case .keystore:
+            [
+                initialize, status, doctor, unlock, lock, passwd, addKeyFile, listKeyFiles, removeKeyFile, rekey,
+                backup, restore,
+            ]
         case .testing: [qr, help]
         case .protocols: []
         }

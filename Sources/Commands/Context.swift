@@ -23,7 +23,9 @@ final class Context: Sendable {
         resolvedVault = Result {
             try Vault(
                 path: arguments[.keystore], passphraseFile: arguments[.passphraseFile],
-                keyFiles: arguments.all(.keyFile))
+                keyFiles: arguments.all(.keyFile),
+                // It drops every slot whose credential it is not given.
+                takesEveryCredential: arguments.command?.name == "rekey")
         }
     }
 

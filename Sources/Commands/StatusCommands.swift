@@ -22,4 +22,22 @@ extension Command {
         let status = try VaultStatus(context.vault)
         try context.console.result(status.json, text: context.console.output.list(status.facts))
     }
+
+    static let doctor: Command = Command(
+        "doctor", summary: "Check the keystore and the helpers",
+        details: "It changes nothing, and fails only if the keystore is damaged or cannot be opened."
+    ) { context in
+        let checkup = try Checkup(context.vault) { try context.existingKeystore() }
+        let console = context.console
+        let members: JSONObject = ["checks": checkup.findings.map(\.json)]
+        let facts = checkup.findings.map { finding in
+            let tone: Palette.Tone = [.ok: .good, .warning: .warning][finding.verdict] ?? .bad
+            let verdict = console.output.paint(DisplayText(trusted: finding.verdict.rawValue).padded(to: 7), tone)
+            return Approval.Fact(finding.subject, "\(verdict)  \(finding.detail)")
+        }
+        if checkup.failure == nil || !console.isJSON { try console.result(members, text: console.output.list(facts)) }
+        guard var failure = checkup.failure else { return }
+        failure.context = members
+        throw failure
+    }
 }

@@ -152,3 +152,17 @@ final class Database {
         }
     }
 }
+
+extension Database {
+    func checkStructure() throws {
+        guard try rows("PRAGMA quick_check(1)", as: { $0.text(0) }) == ["ok"] else {
+            throw Failure.damaged(path, "its pages do not fit together")
+        }
+        try checkLength()
+    }
+
+    func checkLength() throws {
+        guard try integer("PRAGMA page_count") * integer("PRAGMA page_size") == fileSize
+        else { throw Failure.damaged(path, "its length is not the one that it states") }
+    }
+}

@@ -67,9 +67,9 @@ package final class Keystore: Sendable {
         try database.transaction(writing: true) {
             let transaction = try begin(database)
             // Writing through a damaged page pointer or page count could overwrite records that are still whole.
-            try transaction.checkLength()
+            try database.checkLength()
             if checksStructure, !isStructureChecked.update({ $0 }) {
-                try transaction.checkStructure()
+                try database.checkStructure()
                 isStructureChecked.update { $0 = true }
             }
             return try body(transaction)

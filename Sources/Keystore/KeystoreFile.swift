@@ -47,6 +47,10 @@ package final class KeystoreFile: Sendable {
 
     package func damagedSlotCount() throws -> Int { try slots.count { try !$0.isIntact(in: header) } }
 
+    package func checkStructure() throws {
+        try database.update { database in try database.transaction(writing: false, database.checkStructure) }
+    }
+
     static func header(in database: Database) throws -> Header {
         // A later version may have migrated the file since it was opened.
         let format = try database.integer("PRAGMA user_version")

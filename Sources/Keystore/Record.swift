@@ -3,7 +3,7 @@ import Support
 
 /// Everything about a stored secret but the secret itself, which is opened only when it is needed.
 package struct Record: Sendable, Equatable {
-    package let id: String
+    package private(set) var id: String
     package let kind: String
     /// All members as stored, so that those this version does not know survive a rewrite.
     package var fields: JSONObject
@@ -40,6 +40,13 @@ package struct Record: Sendable, Equatable {
     }
 
     package var state: String { isConfirmed ? "active" : "unconfirmed" }
+
+    package func withNewID() -> Record {
+        var copy = self
+        copy.id = Random.hex(bytes: 8)
+        copy.fields["id"] = .string(copy.id)
+        return copy
+    }
 
     var indexTerms: [String] { [subject] + (fields["terms"].array ?? []).compactMap(\.string) }
 

@@ -127,18 +127,6 @@ package final class Transaction {
         }
     }
 
-    package func checkStructure() throws {
-        guard try database.rows("PRAGMA quick_check(1)", as: { $0.text(0) }) == ["ok"] else {
-            throw Failure.damaged(database.path, "its pages do not fit together")
-        }
-        try checkLength()
-    }
-
-    func checkLength() throws {
-        guard try database.integer("PRAGMA page_count") * database.integer("PRAGMA page_size") == database.fileSize
-        else { throw Failure.damaged(database.path, "its length is not the one that it states") }
-    }
-
     private func unfile(_ record: Record) throws {
         try database.run("DELETE FROM records WHERE id = ?", .text(record.id))
         for term in record.indexTerms {

@@ -1,13 +1,29 @@
 import contextlib
+import os
+import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
-from harness import Client, PrivacyIDEA, Sandbox
+from harness import CLIENT, Client, PrivacyIDEA, Sandbox
 from mock_server import MockServer
 
 
 @pytest.fixture
 def client(tmp_path):
     return Client(tmp_path / "home")
+
+
+@pytest.fixture
+def unprivileged():
+    """A client that is not root, even when the tests are."""
+    with tempfile.TemporaryDirectory() as folder:
+        client = Client(Path(folder))
+        if os.getuid() == 0:
+            client.program = shutil.copy(CLIENT, folder)
+            client.process_options = {"user": 65534, "group": 65534, "extra_groups": []}
+            os.chown(folder, 65534, 65534)
+        yield client
 
 
 @pytest.fixture

@@ -1,13 +1,16 @@
 """Runs the built programs as a user or a script would."""
 
+import contextlib
 import fcntl
 import json
 import os
 import re
 import select
+import sqlite3
 import ssl
 import struct
 import subprocess
+import sys
 import termios
 import time
 import urllib.request
@@ -47,6 +50,7 @@ class Client:
     def __init__(self, home):
         home.mkdir(exist_ok=True)
         self.home = home
+        self.program, self.process_options = CLIENT, {}
         self.keystore = home / "vault" / "keystore.db"
         self.key = home / "key"
         self.env = {
@@ -73,11 +77,11 @@ class Client:
     def start(self, *arguments, env=None, wrapper=(), **options):
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(
-            [*map(str, wrapper), CLIENT, *map(str, arguments)],
+            [*map(str, wrapper), self.program, *map(str, arguments)],
             env=self.env | (env or {}),
             cwd=self.home,
             start_new_session=True,
-            **(streams | options),
+            **(streams | self.process_options | options),
         )
 
     def run(self, *arguments, input=b"", **options):
@@ -229,3 +233,14 @@ class PrivacyIDEA:
         status = self.command("approved", transaction, check=False).returncode
         assert status in (0, 1)
         return status == 0
+
+
+def decrypt(*arguments):
+    """The records of a keystore or backup by id, as scripts/decrypt.py reads them."""
+    output = subprocess.check_output([sys.executable, ROOT / "scripts" / "decrypt.py", *arguments])
+    return {record["id"]: record for record in json.loads(output)}
+
+
+def sql(path, statement, *values):
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
+        return database.execute(statement, values).fetchall()

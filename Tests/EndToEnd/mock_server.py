@@ -6,8 +6,10 @@ import http.server
 import ipaddress
 import json
 import secrets
+import socket
 import ssl
 import threading
+import time
 import urllib.parse
 from dataclasses import dataclass
 
@@ -133,6 +135,11 @@ class MockServer:
         self.stopping.set()
         self.server.shutdown()
         self.server.server_close()
+
+    def settle(self):
+        """Waits until what a killed client had already sent has been handled."""
+        socket.create_connection(("127.0.0.1", self.port)).close()
+        time.sleep(0.02)
 
     def hang(self, request):
         self.stopping.wait(60)

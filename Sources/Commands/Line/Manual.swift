@@ -10,7 +10,8 @@ enum Manual {
 
     private static func entry(for command: Command) -> [String] {
         let options = command.options.isEmpty ? [] : [".RS"] + command.options.flatMap(entry) + [".RE"]
-        return [".TP", "\\fB\(escaped(command.synopsis))\\fR"] + text("\(command.summary). \(command.details)") + options
+        return [".TP", "\\fB\(escaped(command.synopsis))\\fR"] + text("\(command.summary). \(command.details)")
+            + options
     }
 
     private static func entry(for option: Option) -> [String] {

@@ -17,6 +17,10 @@ package enum Files {
         status(path).map { $0.st_mode & S_IFMT == S_IFDIR } ?? false
     }
 
+    package static func isOpenToOthers(_ path: String) -> Bool {
+        status(path).map { $0.st_mode & S_IFMT == S_IFREG && $0.st_mode & 0o077 != 0 } ?? false
+    }
+
     package static func folder(of path: String) -> String {
         let bytes = path.bytes
         guard let slash = bytes.lastIndex(where: { $0.is("/") }) else { return "." }

@@ -1,0 +1,163 @@
+import Cryptography
+import Support
+
+/// The records of a keystore, with no slot and no master key. `docs/formats.md` describes the file.
+package struct Backup: Sendable {
+    /// What stands before the sealed part, and is bound to it.
+    package struct Head {
+        static let magic: String = "TIQRBACK"
+        static let length: Int = 20 + Argon2id.saltLength
+
+        let cost: Argon2id
+        let salt: Bytes
+
+        init() {
+            cost = .standard
+            salt = Random.bytes(Argon2id.saltLength)
+        }
+
+        package init(parsing file: Bytes, name: String) throws {
+            func number(at offset: Int) -> Int { file.dropFirst(offset).bigEndian(UInt32.self).map(Int.init) ?? 0 }
+            guard file.starts(with: Self.magic.utf8) else {
+                let isKeystore = file.starts(with: "SQLite".utf8)
+                throw Backup.damaged(name, isKeystore ? "it is a keystore; open it with --keystore" : "it is no backup")
+            }
+            guard number(at: 8) <= Format.version else { throw Failure.tooNew(name, format: number(at: 8)) }
+            guard file.count >= Self.length, number(at: 8) == Format.version,
+                let cost = Argon2id(memoryKiB: number(at: 12), passes: number(at: 16))
+            else { throw Backup.damaged(name, "its header is cut short, or has costs out of bounds") }
+            self.cost = cost
+            salt = Bytes(file[20..<Self.length])
+        }
+
+        var bytes: Bytes {
+            let numbers = [Format.version, cost.memoryKiB, cost.passes].flatMap { UInt32($0).bigEndianBytes }
+            return Self.magic.bytes + numbers + salt
+        }
+    }
+
+    /// A file that is whole, and waits for its passphrase.
+    package struct Sealed: Sendable {
+        fileprivate let name: String
+        fileprivate let head: Bytes
+        fileprivate let body: Bytes
+
+        package init(path: String) throws {
+            do {
+                let file = try Descriptor.openForReading(path)
+                try self.init(file.readAll(limit: file.fileSize == nil ? Limits.sourceBytes : sizeLimit), name: path)
+            } catch let error as SystemError {
+                throw Failure(
+                    error.isTooLarge ? .tooLarge : .unreadableSource, "cannot read \(path): \(error.reason)",
+                    hint: "name a file that tiqr-client backup wrote")
+            }
+        }
+
+        package init(_ file: Bytes, name: String) throws {
+            let content = Bytes(file.dropLast(checksumLength))
+            head = try Head(parsing: file, name: name).bytes
+            // The checksum has no key. It only tells a damaged file from a wrong passphrase.
+            guard try HashFunction.sha256.hash(content).elementsEqual(file.suffix(checksumLength)) else {
+                throw Backup.damaged(name, "it is cut short or corrupt")
+            }
+            self.name = name
+            body = Bytes(content.dropFirst(Head.length))
+        }
+
+        package func open(passphrase: SecretBytes) throws -> Backup {
+            try open(with: Backup.cipher(passphrase, Head(parsing: head, name: name)))
+        }
+
+        fileprivate func open(with cipher: AESGCM) throws -> Backup {
+            guard let envelopes = try cipher.open(body, boundTo: head) else {
+                throw Failure(
+                    .wrongCredential, "wrong passphrase for \(name)",
+                    hint: "give the one that was chosen for this backup, which need not be the keystore's")
+            }
+            return try Backup(envelopes: envelopes, name: name)
+        }
+    }
+
+    private static let checksumLength: Int = 32
+    private static let sizeLimit: Int = 1 << 30
+
+    package private(set) var ids: [String] = []
+    /// Each after its 32-bit length.
+    private let envelopes: SecretBytes
+    private let name: String
+
+    package init(envelopes: SecretBytes, name: String) throws {
+        self.envelopes = envelopes
+        self.name = name
+        var ids: [String] = []
+        try forEach { record, _ in ids.append(record.id) }
+        self.ids = ids
+    }
+
+    package func forEach(_ visit: Transaction.Visitor) throws {
+        try envelopes.read { all in
+            var rest = all
+            while !rest.isEmpty {
+                guard let (envelope, more) = rest.splitLengthPrefixed(),
+                    let (record, secret) = Record.parse(envelope: envelope)
+                else { throw Self.damaged(name, "a record in it is malformed") }
+                try visit(record, secret)
+                rest = more
+            }
+        }
+    }
+
+    /// Writes a new file, and reads it back.
+    fileprivate func write(to path: String, passphrase: SecretBytes) throws {
+        let head = Head()
+        let cipher = try Self.cipher(passphrase, head)
+        var file = try head.bytes + envelopes.read { try cipher.seal($0, boundTo: head.bytes) }
+        file += try HashFunction.sha256.hash(file)
+        try file.withUnsafeBytes { try Files.publishPrecious($0, at: path) }
+        guard (try? Sealed(path: path).open(with: cipher))?.envelopes.matches(envelopes) == true else {
+            throw Failure(
+                .keystoreUnwritable, "\(path) does not read back as it was written",
+                hint: "delete it, and back up to another disk")
+        }
+    }
+
+    private static func cipher(_ passphrase: SecretBytes, _ head: Head) throws -> AESGCM {
+        try AESGCM(key: head.cost.derive(from: passphrase, salt: head.salt))
+    }
+
+    private static func damaged(_ name: String, _ reason: DisplayText) -> Failure {
+        Failure(.keystoreDamaged, "\(name) cannot be restored: \(reason)", hint: "try another copy of the backup")
+    }
+}
+
+extension Keystore {
+    /// Returns what the backup holds, and the number of damaged records that it lacks.
+    package func backUp(to path: String, passphrase: SecretBytes) throws -> Found {
+        var found = Found()
+        let envelopes = try read { records in
+            // Measured first, since guarded memory cannot grow.
+            var size = 0
+            found.damaged = try records.forEach { size += 4 + $0.envelopeHead.count + $1.count }
+            return try SecretBytes(count: size) { room in
+                var rest = room
+                _ = try records.forEach { record, secret in
+                    let head = record.envelopeHead
+                    let start = UInt32(clamping: head.count + secret.count).bigEndianBytes + head
+                    guard start.count + secret.count <= rest.count else { throw Failure.fault("the records changed") }
+                    rest.copyBytes(from: start)
+                    UnsafeMutableRawBufferPointer(rebasing: rest[start.count...]).copyMemory(from: secret)
+                    rest = .init(rebasing: rest[(start.count + secret.count)...])
+                    found.records.append(record)
+                }
+            }
+        }
+        try Backup(envelopes: envelopes, name: path).write(to: path, passphrase: passphrase)
+        writeIfPossible { records in
+            // A record that has changed since, by a new PIN, is not what the backup holds.
+            for record in found.records where try records.record(id: record.id) == record {
+                try records.updateNote(of: record.id) { $0.backedUpAt = .now }
+            }
+        }
+        return found
+    }
+}

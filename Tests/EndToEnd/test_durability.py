@@ -1,0 +1,193 @@
+"""Kills, failing disks and races. Whatever happens, every secret that the server accepted has to log in."""
+
+import itertools
+import os
+import random
+import shutil
+import sqlite3
+import subprocess
+import time
+
+import pytest
+from harness import FIXTURES, Client
+
+KILLS = int(os.environ.get("TIQR_KILLS", 60))
+OPERATIONS = ["first-enroll", "enroll", "replace", "passwd", "rekey", "restore"]
+
+
+@pytest.fixture(scope="module")
+def faults(tmp_path_factory):
+    library = tmp_path_factory.mktemp("faults") / "faults.so"
+    subprocess.run(["gcc", "-Wall", "-Werror", "-shared", "-fPIC", "-o", library, FIXTURES / "faults.c"], check=True)
+    return library
+
+
+class Scenario:
+    """One operation, run again and again from the same start."""
+
+    def __init__(self, name, client, mock):
+        self.name, self.client, self.mock = name, client, mock
+        self.passphrases = [["--passphrase-file", client.file(word, word)] for word in ("old", "new")]
+        backup = ["backup", "--backup-passphrase-file", "old"]
+        if name == "restore":
+            other = Client(client.home / "other")
+            for user in ("cat", "dan"):
+                other.ok("enroll", mock.enrollment(user))
+            other.ok("backup", client.home / "backup", "--backup-passphrase-file", client.home / "old")
+        if name != "first-enroll":
+            client.ok("enroll", mock.enrollment("ann"))
+            client.ok("enroll", mock.enrollment("bob"))
+        if name == "passwd":
+            client.ok("passwd", "--new-passphrase-file", "old")
+        self.arguments = {
+            "first-enroll": ["enroll", mock.enrollment("ann")],
+            "enroll": ["enroll", mock.enrollment("cat")],
+            "replace": ["enroll", mock.enrollment("ann"), "--replace"],
+            "passwd": ["passwd", "--new-passphrase-file", "new"],
+            "rekey": ["rekey"],
+            "restore": ["restore", *backup],
+        }[name]
+        self.secrets = dict(mock.secrets)
+        self.saved = client.keystore.read_bytes() if client.keystore.exists() else None
+
+    def reset(self):
+        shutil.rmtree(self.client.keystore.parent, ignore_errors=True)
+        self.mock.secrets = dict(self.secrets)
+        if self.saved:
+            self.client.keystore.parent.mkdir()
+            self.client.keystore.write_bytes(self.saved)
+        else:
+            self.client.key.unlink(missing_ok=True)
+
+    def run_with_fault(self, library, fault, step):
+        """Gives the exit status, or None if the operation has fewer steps."""
+        self.reset()
+        mark = self.client.home / "mark"
+        mark.unlink(missing_ok=True)
+        env = {"LD_PRELOAD": str(library), "FAULT": fault, "FAULT_AT": str(step), "FAULT_MARK": str(mark)}
+        status = self.client.run(*self.arguments, env=env).status
+        return status if mark.exists() else None
+
+    def check(self, succeeded):
+        client, mock = self.client, self.mock
+        identities = client.identities()
+        assert client.ok("doctor")
+        users = set(mock.secrets)
+        if self.name == "restore" and not succeeded and len(identities) == 2:
+            users -= {"cat", "dan"}  # all or nothing, and they are still in the backup
+        for user in users:
+            # The newest secret is tried first. If the server never got it, the older one is still there.
+            choices = [[]] + [["--identity", each["id"]] for each in identities if each["user"] == user]
+            if succeeded or mock.secrets[user] != self.secrets.get(user):
+                choices = [[]]
+            assert any(client.run("auth", mock.link(user), *choice).status == 0 for choice in choices), user
+        if self.name == "passwd":
+            assert any(client.run("list", *each).status == 0 for each in self.passphrases[succeeded:])
+
+
+@pytest.mark.timeout(1800)
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_kills(client, mock, faults, name):
+    scenario, chance = Scenario(name, client, mock), random.Random(name)
+    scenario.reset()
+    began = time.monotonic()
+    client.ok(*scenario.arguments)
+    duration, kills = time.monotonic() - began, 0
+    while kills < KILLS // len(OPERATIONS):
+        # Half of the kills come at a write or sync, and half after a time, which also hits the network steps.
+        if kills % 2:
+            status = scenario.run_with_fault(faults, "kill", chance.randint(1, 80))
+        else:
+            scenario.reset()
+            with client.start(*scenario.arguments) as process:
+                time.sleep(chance.uniform(0, duration))
+                process.kill()
+            status = process.returncode
+        if status == -9:
+            kills += 1
+            mock.settle()
+            scenario.check(succeeded=False)
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("fault", ["error", "short", "full"])
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_fault_at_each_write(client, mock, faults, name, fault):
+    scenario, statuses = Scenario(name, client, mock), set()
+    for step in itertools.count(1):
+        if (status := scenario.run_with_fault(faults, fault, step)) is None:
+            break
+        statuses.add(status)
+        scenario.check(succeeded=status == 0)
+    assert step > 8 and (statuses == {0} if fault == "short" else 8 in statuses and statuses <= {0, 8})
+
+
+def test_backup_is_whole_or_absent(client, mock, faults):
+    scenario = Scenario("enroll", client, mock)
+    scenario.arguments = ["backup", "vault/copy", "--backup-passphrase-file", "old"]
+    for step in range(1, 5):
+        status = scenario.run_with_fault(faults, "full", step)
+        assert status == 8 and os.listdir(client.keystore.parent) == ["keystore.db"]
+        assert len(client.ok("status")["notBackedUp"]) == 2
+
+
+@pytest.mark.parametrize("by_passphrase", [False, True])
+def test_sixteen_simultaneous_first_runs(client, sandbox, by_passphrase):
+    if by_passphrase:
+        client.env["TIQR_PASSPHRASE_FILE"] = str(client.file("passphrase", "shared"))
+        del client.env["TIQR_KEY_FILE"]
+    users = [f"user{number}" for number in range(16)]
+    for command, offer, state in [("enroll", sandbox.enrollment, "enrolled"), ("auth", sandbox.login, "approved")]:
+        offers = [offer(user) for user in users]
+        # Each waits for its link, so that all set off together.
+        processes = [client.start(command, "-") for _ in users]
+        for process, each in zip(processes, offers, strict=True):
+            process.stdin.write(each["link"].encode())
+        for process in processes:
+            process.stdin.close()
+        assert [process.wait() for process in processes] == [0] * 16, [each.stderr.read() for each in processes]
+        assert {sandbox.state(each) for each in offers} == {state}
+    assert os.listdir(client.keystore.parent) == ["keystore.db"]
+
+
+def test_rekey_during_an_enrolment_loses_nothing(client, mock):
+    client.ok("init")
+    mock.routes["/metadata"] = lambda request: client.ok("rekey") and mock.metadata(request)
+    client.fails(4, "locked", "enroll", mock.enrollment())
+    assert not mock.posts
+    mock.routes["/metadata"] = mock.metadata
+    mock.enroll_then(lambda request: client.ok("rekey") and (200, "OK"))
+    assert client.fails(4, "locked", "enroll", mock.enrollment())["identity"]["state"] == "unconfirmed"
+    client.ok("auth", mock.link())
+
+
+def test_overlapping_enrolments_keep_the_secret_that_the_server_took_last(client, mock):
+    def overtaken(request):
+        mock.routes["/enroll"] = mock.enroll
+        client.ok("enroll", mock.enrollment(), "--replace")
+        return mock.enroll(request)
+
+    mock.routes["/enroll"] = overtaken
+    client.ok("auth", mock.link(), "--identity", client.ok("enroll", mock.enrollment())["identity"]["id"])
+
+
+def test_busy_keystore_logs_in_but_spends_no_enrolment_link(client, mock):
+    client.ok("enroll", mock.enrollment())
+    holder = sqlite3.connect(client.keystore, isolation_level=None)
+    holder.execute("BEGIN IMMEDIATE")
+    client.ok("auth", mock.link())
+    client.fails(8, "keystore_busy", "enroll", mock.enrollment("bob"))
+    holder.close()
+    assert len(mock.requests) == 3
+
+
+def test_read_only_keystore(unprivileged, mock):
+    client = unprivileged
+    client.ok("enroll", mock.enrollment())
+    for file_mode, folder_mode in [(0o600, 0o500), (0o400, 0o700), (0o400, 0o500)]:
+        client.keystore.chmod(file_mode)
+        client.keystore.parent.chmod(folder_mode)
+        client.ok("auth", mock.link())
+        client.fails(8, "keystore_unwritable", "enroll", mock.enrollment("bob"))
+    assert len(mock.requests) == 5
+    client.ok("backup", "copy", "--backup-passphrase-file", client.file("p", "x"))

@@ -1,0 +1,95 @@
+import Cryptography
+import Keystore
+import OCRA
+import Support
+import TiqrProtocol
+
+/// A parser of outside input, with valid samples and a property that every input has to keep.
+///
+/// `make fuzz` drives these with libFuzzer, and the unit tests with seeded mutations of the samples.
+package struct FuzzTarget: Sendable, CustomStringConvertible {
+    package let description: String
+    package let samples: [Bytes]
+    /// Throws if the input is refused, and returns false if it was accepted but the property is broken.
+    package let holds: @Sendable (Bytes) throws -> Bool
+
+    init(_ name: String, samples: [Bytes], holds: @escaping @Sendable (Bytes) throws -> Bool) {
+        description = name
+        self.samples = samples
+        self.holds = holds
+    }
+
+    package static let all: [FuzzTarget] = [link, metadata, reply, suite, backup]
+
+    static let link: FuzzTarget = FuzzTarget(
+        "link",
+        samples: [
+            "<tiqrenroll://https//idp.example.org/t?key=ab&amp;x=1>",
+            "tiqrauth://a+b%40c@idp/0da1c51c/18675041be/sp/2?r",
+            "https://x.org/tiqrenroll/?metadata=https%3A%2F%2Fidp%2Fm",
+            "https://x.org/tiqrauth?u=a&s=0d&q=12&i=idp&v=2",
+        ].map(\.bytes)
+    ) { input in
+        switch try TiqrLink(String(lossy: input)) {
+        case .enrollment(let enrollment):
+            return ["https://", "http://"].contains(where: enrollment.metadataURL.startsWithBytes)
+        case .authentication(let login):
+            _ = try? login.input(for: OCRASuite("OCRA-1:HOTP-SHA1-6:QN64-S"))
+            return !login.sessionKey.isEmpty && !login.challenge.isEmpty && !login.serviceSpellings.isEmpty
+        }
+    }
+
+    static let metadata: FuzzTarget = FuzzTarget(
+        "metadata",
+        samples: [
+            #"""
+            {"service":{"displayName":"Zo\u00eb \ud83d\ude00","identifier":"idp","logoUrl":null,"x":[1.5e3,true],
+            "authenticationUrl":"https:\/\/idp\/a","ocraSuite":"OCRA-1:HOTP-SHA1-6:QH10-S","enrollmentUrl":"https://idp/e"},
+            "identity":{"identifier":12}}
+            """#.bytes
+        ]
+    ) { input in
+        // What is written again has to mean the same.
+        let metadata = try Metadata(json: input)
+        return (try? Metadata(json: JSON(parsing: input).jsonBytes)) == metadata
+    }
+
+    static let reply: FuzzTarget = FuzzTarget(
+        "reply",
+        samples: [
+            "OK", "INVALID_RESPONSE:3", "ACCOUNT_BLOCKED:15", #"{"responseCode":1}"#,
+            #"{"responseCode":201,"attemptsLeft":2}"#, #"{"result":{"error":{"message":"ERR905"}}}"#,
+        ].map(\.bytes)
+    ) { input in
+        let saysYes = input.trimmed.elementsEqual("OK".utf8) || (try? JSON(parsing: input))?["responseCode"].text != nil
+        return (ServerReply(status: 200, body: input) != .accepted || saysYes)
+            && ServerReply(status: 403, body: input) != .accepted
+    }
+
+    static let suite: FuzzTarget = FuzzTarget(
+        "suite",
+        samples: ["OCRA-1:HOTP-SHA256-8:C-QN08-PSHA1-S128-T1M\n12345678", "OCRA-1:HOTP-SHA1-6:QH10-S\nabc"].map(\.bytes)
+    ) { input in
+        let (text, question) = input.cut(at: "\n")
+        let suite = try OCRASuite(String(lossy: text))
+        let values = OCRAInput(
+            question: String(lossy: question ?? []), counter: 1, pinHash: Bytes(0..<20), sessionHex: "ab", timeStep: 1)
+        return try suite.response(key: [1], input: values).count == suite.digits || suite.digits == 0
+    }
+
+    /// The header and, as if it had been decrypted, what follows: mutation would never get past the real seal.
+    static let backup: FuzzTarget = FuzzTarget("backup", samples: [backupSample]) { input in
+        _ = try Backup.Sealed(input + HashFunction.sha256.hash(input), name: "")
+        let backup = try Backup(envelopes: SecretBytes(Bytes(input.dropFirst(36))), name: "")
+        var size = 36
+        try backup.forEach { size += 8 + $1.count }
+        return size <= max(input.count, 36)
+    }
+
+    private static var backupSample: Bytes {
+        func prefixed(_ bytes: Bytes) -> Bytes { UInt32(bytes.count).bigEndianBytes + bytes }
+        let envelope = prefixed(#"{"id":"00","kind":"tiqr","subject":"s","terms":["t"]}"#.bytes) + Bytes(0..<32)
+        let head: Bytes = "TIQRBACK".bytes + [0, 0, 0, 1, 0, 1, 0, 0, 0, 0, 0, 3] + Bytes(0..<16)
+        return head + prefixed(envelope) + prefixed(envelope)
+    }
+}
