@@ -27,7 +27,7 @@ format: $(VENV)
 	swift format --in-place --recursive --parallel Package.swift Sources Tests
 	$(VENV)/bin/ruff format . $(PYTHON_SCRIPTS)
 
-fuzz:
+fuzz: $(VENV)
 	@scripts/install-packages build
 	scripts/fuzz
 

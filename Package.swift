@@ -28,7 +28,7 @@ let package: Package = Package(
     ],
     targets: [
         .testTarget(name: "Unit", dependencies: ["Commands", "Fuzz"], path: "Tests/Unit", swiftSettings: strict),
-        .target(name: "Fuzz", dependencies: ["Authenticator", "QRReader"], path: "Tests/Fuzz", swiftSettings: strict),
+        .target(name: "Fuzz", dependencies: ["Authenticator", "QRReader", "QRWriter"], path: "Tests/Fuzz", swiftSettings: strict),
 
         program("tiqr-client", uses: "Commands"),
         program("tiqr-scan", uses: "QRReader"),
@@ -36,22 +36,21 @@ let package: Package = Package(
 
         module(
             "Commands",
-            uses: [
-                "Authenticator", "TiqrClient", "TiqrProtocol", "Keystore", "HTTPTransport", "QRWriter", "OCRA",
+            uses: ["Authenticator", "TiqrClient", "Desktop", "TiqrProtocol", "Keystore", "HTTPTransport", "QRWriter", "OCRA",
                 "Cryptography", "Support",
             ]),
         module("Sandbox", uses: ["QRWriter", "OCRA", "Cryptography", "Support", "CMicroHTTPD", "COpenSSL"]),
 
         module(
-            "Authenticator",
-            uses: ["TiqrClient", "TiqrProtocol", "Keystore", "HTTPTransport", "Cryptography", "Support"]),
+            "Authenticator", uses: ["TiqrClient", "Desktop", "TiqrProtocol", "Keystore", "HTTPTransport", "Cryptography", "Support"]),
 
         module("TiqrClient", uses: ["TiqrProtocol", "Keystore", "HTTPTransport", "OCRA", "Cryptography", "Support"]),
 
         module("TiqrProtocol", uses: ["OCRA", "Support"]),
         module("Keystore", uses: ["Cryptography", "Support", "CSQLite", "CKeyutils"]),
         module("HTTPTransport", uses: ["Cryptography", "Support", "CCurl"]),
-        module("QRReader", uses: ["Support", "CZBar", "CPNG", "CJPEG"]),
+        module("QRReader", uses: ["Support", "CZBar", "CPNG", "CJPEG", "CWebP", "CGIF", "CSeccomp"]),
+        module("Desktop", uses: ["Support", "CLinux"]),
         module("QRWriter", uses: ["Support", "CQREncode", "CZlib"]),
 
         module("OCRA", uses: ["Cryptography", "Support"]),
@@ -60,6 +59,9 @@ let package: Package = Package(
         module("Support", uses: ["CLinux"]),
 
         system("CCurl", apt: "libcurl4-openssl-dev"),
+        system("CGIF", apt: "libgif-dev"),
+        system("CSeccomp", apt: "libseccomp-dev"),
+        system("CWebP", apt: "libwebp-dev"),
         system("CJPEG", apt: "libjpeg-dev"),
         system("CPNG", apt: "libpng-dev"),
         system("CZBar", apt: "libzbar-dev"),

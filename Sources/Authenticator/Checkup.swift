@@ -1,3 +1,4 @@
+import Desktop
 import Keystore
 import Support
 
@@ -42,6 +43,12 @@ package struct Checkup {
         expect(
             PictureReader.helperPath != nil, "Pictures", "tiqr-scan is installed",
             else: "tiqr-scan is missing, so only links work; install tiqr-client again")
+        do { add("Clipboard", .ok, "read with \(try Clipboard().toolName)") } catch {
+            add("Clipboard", .warning, "\(Failure(error).message); \(Failure(error).hint)")
+        }
+        expect(
+            Screen.method != nil, "Screen", "captured with \(Screen.method ?? "")",
+            else: "--screen needs a desktop session with xdg-desktop-portal, grim or maim")
     }
 
     private mutating func examineKeystore(_ vault: Vault, unlock: () throws -> Keystore?) throws {

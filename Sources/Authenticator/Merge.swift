@@ -45,7 +45,11 @@ package struct Merge {
         }
         // A secret that no server has confirmed retires nothing.
         if incoming.isConfirmed { for rival in rivals { try records.delete(id: rival.id) } }
-        let record = try records.isDamaged(id: incoming.id) ? incoming.withNewID() : incoming
+        var record = incoming
+        if try records.isDamaged(id: incoming.id) {
+            try records.unindex(id: incoming.id)
+            record = incoming.withNewID()
+        }
         try records.insert(record, secret: secret)
         addedIDs.insert(record.id)
         added += 1

@@ -18,7 +18,7 @@ package enum PictureReader {
         }
         guard !codes.isEmpty else {
             throw Failure(
-                .noQRCode, "no QR code was found in the picture",
+                .noQRCode, "no QR code was found in the \(PictureFormat(of: picture) == nil ? "text" : "picture")",
                 hint: "take a screenshot with the whole code in it, or copy the link behind the code")
         }
         return codes.distinct

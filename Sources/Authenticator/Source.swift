@@ -1,3 +1,4 @@
+import Desktop
 import Support
 import TiqrClient
 import TiqrProtocol
@@ -8,6 +9,8 @@ package enum Source: Sendable, Equatable {
     case text(String)
     case file(String)
     case content(Bytes)
+    case clipboard
+    case screen
 
     /// At least one code, in reading order.
     package func codes(cancellation: Cancellation? = nil) throws -> [Code] {
@@ -15,6 +18,25 @@ package enum Source: Sendable, Equatable {
         case .text(let text): try Self.codes(inText: text, cancellation)
         case .file(let path): try Self.codes(inContent: Self.read(path), cancellation)
         case .content(let bytes): try Self.codes(inContent: bytes, cancellation)
+        case .clipboard: try Self.codes(in: Clipboard().read(cancellation: cancellation), cancellation)
+        case .screen: try Self.codes(inContent: Screen.capture(cancellation: cancellation), cancellation)
+        }
+    }
+
+    static func codes(in clipboard: Clipboard.Content, _ cancellation: Cancellation?) throws -> [Code] {
+        switch clipboard {
+        case .empty:
+            throw Failure(.unreadableSource, "the clipboard holds no picture or text", hint: "copy the code or its link")
+        case .bytes(let bytes):
+            // Some file managers copy a file as its path.
+            let path = String(lossy: bytes.prefix(4096).trimmed)
+            guard let file = TypedPath.fromFileURL(path) ?? (path.startsWithBytes("/") ? path : nil), Files.isRegular(file)
+            else { return try codes(inContent: bytes, cancellation) }
+            return try Source.file(file).codes(cancellation: cancellation)
+        case .files(let urls):
+            let results = urls.prefix(10).map { url in Result { try codes(inText: url, cancellation) } }
+            let found = results.flatMap { (try? $0.get()) ?? [] }.distinct
+            return found.isEmpty ? try results.first?.get() ?? [] : found
         }
     }
 
@@ -56,19 +78,26 @@ package enum Source: Sendable, Equatable {
                 .unreadableSource, "the source is neither a picture nor text",
                 hint: "give a PNG, JPEG, WebP, GIF or BMP picture of the QR code, or its link")
         }
-        return try links(in: text)
+        guard TerminalText.mayHoldCode(text) else { return try links(in: text) }
+        let written = (try? links(in: text)) ?? []
+        do { return (try PictureReader.codes(in: text, cancellation) + written).distinct } catch {
+            guard written.isEmpty || Failure(error).code == .declined else { return written }
+            throw error
+        }
     }
 
     /// The lines that are Tiqr links. If there are none, the error is that of the line that came closest.
     private static func links(in text: Bytes) throws -> [Code] {
         var codes: [Code] = []
         var closest: ArraySlice<UInt8>?
+        var examined = 0
         for line in text.lazy.split(whereSeparator: { $0.is("\n") || $0.is("\r") }).map(ArraySlice.init)
         where line.prefix(Limits.linkBytes).offset(of: "://") != nil {
-            let code = Code(text: LinkParser.cleaned(String(lossy: line.prefix(2 * Limits.linkBytes))))
+            let code = Code(text: LinkParser.cleaned(String(lossy: TerminalText.plain(line.prefix(2 * Limits.linkBytes)))))
             if code.link != nil { codes.append(code) } else if closest == nil || code.isBrokenLink { closest = line }
-            guard codes.count <= 1000 else {
-                throw Failure(.ambiguousSource, "the source holds over 1000 links", hint: "use --batch for a list")
+            examined += 1
+            guard examined <= 1000 else {
+                throw Failure(.tooLarge, "the source holds over 1000 links", hint: "use --batch for a list")
             }
         }
         guard codes.isEmpty else { return codes.distinct }
@@ -88,5 +117,16 @@ package enum Source: Sendable, Equatable {
             throw Failure(.unreadableSource, "the data: URI holds no picture", hint: "copy the whole URI again")
         }
         return picture
+    }
+}
+
+extension Source {
+    /// A line that was typed, pasted or dropped. No shell has removed its quotes.
+    package init(typed line: String) {
+        let text = line.trimmed
+        let word = TypedPath.unquoted(text)
+        let isPath = TypedPath.fromFileURL(word) != nil || !(text.containsBytes("://") || text.containsBytes("data:"))
+        // "-" would read the very terminal that is being typed on.
+        self = word == "-" ? .file("./-") : .text(isPath && !Files.exists(text) ? word : text)
     }
 }

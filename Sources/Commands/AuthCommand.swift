@@ -21,7 +21,7 @@ extension Command {
         options: [.identity, .offline, .changePIN, .newPINFile] + Option.source,
         examples: ["auth shot.png", "auth --offline 'tiqrauth://...'"]
     ) { context in
-        try context.arguments.forbid(.changePIN, with: .offline)
+        try context.arguments.forbid(.changePIN, with: .offline, .omitField)
         try context.arguments.allow(.newPINFile, onlyWith: .changePIN)
         guard case .authentication(let challenge) = try context.readLink(of: .authentication) else { return }
         try Approver.logIn(challenge, rule: context.consentRuleForSource, in: context)
@@ -62,6 +62,11 @@ struct Approver: Sendable {
         let login = try approver.prepare(challenge, asking: context.prompt)
         let (members, response) = try approver.commit(login)
         let console = context.console
+        if let other = login.fallback, response != nil {
+            console.warn("this account has another stored secret; if the page refuses this, try --identity \(other.id)")
+        } else if let other = login.fallback, login.identity.record.isConfirmed {
+            console.note("The server has this secret. If it has only one, drop the other: tiqr-client remove \(other.id)")
+        }
         if let response { return try console.result(members, text: "\(response)") }
         try console.done(members, "Logged in as \(login.identity.user.description) at \(login.identity.serviceName).")
         guard context.arguments.has(.changePIN) else { return }
@@ -77,9 +82,10 @@ struct Approver: Sendable {
         -> PreparedLogin
     {
         let candidates = try client.candidates(for: challenge)
+        if candidates.damaged > 0 { context.console.warn("a damaged record may also fit this link") }
         let reference = context.arguments[.identity]
         let identity =
-            if reference == nil, candidates.choices.count > 1, let prompt = prompt() {
+            if reference == nil, candidates.needsChoice, let prompt = prompt() {
                 try prompt.choose("Log in as which?", from: candidates.choices, title: \.choiceTitle)
             } else { try candidates.resolve(reference: reference) }
         return try client.prepare(challenge, as: identity, among: candidates, offline: context.arguments.has(.offline))

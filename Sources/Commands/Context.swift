@@ -12,8 +12,8 @@ final class Context: Sendable {
     let http: HTTPClient
     let tiqrOptions: TiqrClient.Options
     private let resolvedVault: Result<Vault, any Error>
-    /// A pipe gives its line only once.
-    private let pinFromFile: Monitor<SecretBytes?> = Monitor(nil)
+    /// By option, since a pipe gives its line only once.
+    private let secretsFromFiles: Monitor<[String: SecretBytes]> = Monitor([:])
 
     init(_ arguments: Arguments, console: Console) throws {
         self.arguments = arguments
@@ -88,7 +88,13 @@ final class Context: Sendable {
 
     /// A passphrase or PIN from the file that `option` names, or else from the terminal.
     func secret(_ name: String, from option: Option, isNew: Bool) throws -> SecretBytes {
-        if let path = arguments[option] { return try SecretFiles.line(at: path, holding: name) }
+        if let path = file(named: option) {
+            return try secretsFromFiles.update { known in
+                let secret = try known[option.name] ?? SecretFiles.line(at: path, holding: name)
+                known[option.name] = secret
+                return secret
+            }
+        }
         let prompt = try prompt(for: "a \(isNew ? "new " : "")\(name) is needed", or: "pass \(option.name)")
         let secret = try isNew ? prompt.newSecret(name) : prompt.secret("Enter the \(name): ")
         // Sending it would only cost one of the server's attempts.
@@ -96,21 +102,16 @@ final class Context: Sendable {
         return secret
     }
 
-    func pin(isNew: Bool) throws -> SecretBytes {
-        guard let path = pinFile else { return try secret("PIN", from: .pinFile, isNew: isNew) }
-        return try pinFromFile.update { known in
-            let pin = try known ?? SecretFiles.line(at: path, holding: "PIN")
-            known = pin
-            return pin
-        }
-    }
+    func pin(isNew: Bool) throws -> SecretBytes { try secret("PIN", from: .pinFile, isNew: isNew) }
 
     /// When stdin carries both secrets and data, the secrets' lines come first.
     func takeSecretsFromStandardInput() throws {
         func isStandardInput(_ path: String?) -> Bool { path == "/dev/stdin" || path == "/dev/fd/0" }
         if let vault = try? vault, isStandardInput(vault.passphraseFile) { try vault.passphraseFromFile() }
-        if isStandardInput(pinFile) { _ = try pin(isNew: false) }
+        for option in [Option.pinFile, .newPINFile] where isStandardInput(file(named: option)) {
+            _ = try secret("PIN", from: option, isNew: false)
+        }
     }
 
-    private var pinFile: String? { arguments[.pinFile] ?? Option.pinFile.variable.flatMap(Environment.value) }
+    private func file(named option: Option) -> String? { arguments[option] ?? option.variable.flatMap(Environment.value) }
 }

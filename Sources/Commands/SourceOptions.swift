@@ -5,7 +5,10 @@ import TiqrProtocol
 extension Option {
     static let pick: Option = Option("--pick", "N", help: "Take the Nth of several codes that fit, in reading order")
 
-    static let source: [Option] = [pick]
+    static let clipboard: Option = Option("--clipboard", help: "Take a copied picture, link or file in place of SOURCE")
+    static let screen: Option = Option("--screen", help: "Take a picture of the screen in place of SOURCE")
+
+    static let source: [Option] = [clipboard, screen, pick]
 }
 
 extension Context {
@@ -42,8 +45,13 @@ extension Context {
     }
 
     private func source() throws -> Source {
+        guard arguments.operands.count + [Option.clipboard, .screen].count(where: arguments.has) <= 1 else {
+            throw arguments.usage("give only one of SOURCE, --clipboard and --screen")
+        }
+        if arguments.has(.clipboard) { return .clipboard }
+        if arguments.has(.screen) { return .screen }
         guard let operand = arguments.operands.first else {
-            let prompt = try prompt(for: "no source was given", or: "give a SOURCE: a link, a picture, or - for stdin")
+            let prompt = try prompt(for: "no source was given", or: "give a SOURCE: a link, a picture, - for stdin, --clipboard or --screen")
             return Source(typed: try prompt.line("Paste a link, or drop a screenshot here: ", keepsTypeAhead: true))
         }
         guard ["-", "/dev/stdin"].contains(operand) else { return .text(operand) }

@@ -110,6 +110,9 @@ package final class Transaction {
         try database.run("DELETE FROM notes WHERE record = ?", .text(id))
     }
 
+    /// Takes a damaged row out of the index once a whole copy has taken its place. The row itself stays.
+    package func unindex(id: String) throws { try database.run("DELETE FROM terms WHERE record = ?", .text(id)) }
+
     /// Whether a row of that id exists but does not open.
     package func isDamaged(id: String) throws -> Bool {
         try database.integer("SELECT 1 FROM records WHERE id = ?", .text(id)) == 1 && record(id: id) == nil

@@ -27,6 +27,8 @@ package final class GreyImage {
         }
     }
 
+    var count: Int { width * height }
+
     package func row(_ y: Int) -> UnsafeMutablePointer<UInt8> { pixels + y * width }
 }
 

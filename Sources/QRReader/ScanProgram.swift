@@ -5,19 +5,20 @@ package enum ScanProgram {
     package static func main() -> Never {
         let report: ScanReport
         do {
-            let file = try Descriptor.standardInput.readAll(limit: Limits.sourceBytes)
-            report = ScanReport(payloads: try file.withUnsafeBufferPointer(payloads(in:)))
+            try Confinement.enter()
+            report = ScanReport(payloads: try Reader.payloads(in: input()))
         } catch { report = ScanReport(Failure(error)) }
         try? Descriptor.standardOutput.write(report.json.jsonBytes)
         Process.exit(0)
     }
 
-    private static func payloads(in file: UnsafeBufferPointer<UInt8>) throws -> [Bytes] {
-        var luminance = Luminance(backdrop: 255)
-        switch PictureFormat(of: file) {
-        case .png: return try ZBar().scan(PNGDecoder.decode(file, luminance: &luminance)).map(\.payload)
-        case .jpeg: return try ZBar().scan(JPEGDecoder.decode(file, leastSide: 1500).image).map(\.payload)
-        default: throw ScanReport.undecodable
+    /// Room for the largest source costs nothing until it is written to, and is never copied to grow.
+    private static func input() throws -> UnsafeBufferPointer<UInt8> {
+        let room = UnsafeMutableBufferPointer<UInt8>.allocate(capacity: Limits.sourceBytes)
+        var count = 0
+        while case let more = try Descriptor.standardInput.read(into: .init(rebasing: UnsafeMutableRawBufferPointer(room)[count...])), more > 0 {
+            count += more
         }
+        return UnsafeBufferPointer(rebasing: room[..<count])
     }
 }

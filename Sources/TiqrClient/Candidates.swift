@@ -9,9 +9,20 @@ package struct Candidates: Sendable {
     /// Every fitting identity, newest first, including those that an unconfirmed one is to replace.
     package let all: [Identity]
 
+    /// The number of records that may fit too, but do not open.
+    package let damaged: Int
+
+    /// A damaged record counts as a rival, or another server's identity could silently take its place.
+    package var needsChoice: Bool { choices.count > 1 || damaged > 0 }
+
     /// The identity to use without asking: the one that `reference` names, or else the only one.
     package func resolve(reference: String?) throws -> Identity {
         let fitting = try reference.map(matching) ?? choices
+        if reference == nil, damaged > 0, let first = fitting.first, fitting.count == 1 {
+            throw Failure(
+                .ambiguousIdentity, "\(first.user.description) at \(first.host) fits, but so may a damaged record",
+                hint: "if that is the one you mean, pass --identity \(first.id); see tiqr-client doctor")
+        }
         guard let first = fitting.first, fitting.count == 1 else {
             let list = fitting.prefix(5).map { "\($0.id) (\($0.user.description) at \($0.host))" as DisplayText }
             throw Failure(
@@ -33,7 +44,8 @@ package struct Candidates: Sendable {
         return Self.newestOfEachAccount(named)
     }
 
-    fileprivate init(_ fitting: [Identity], for challenge: AuthenticationChallenge) {
+    fileprivate init(_ fitting: [Identity], damaged: Int, for challenge: AuthenticationChallenge) {
+        self.damaged = damaged
         all = fitting.sorted { ($0.enrolledAt?.microseconds ?? 0, $0.id) > ($1.enrolledAt?.microseconds ?? 0, $1.id) }
         // A better spelling decides only within one server. Otherwise a stranger could shadow an identity by
         // claiming it.
@@ -76,11 +88,12 @@ extension TiqrClient {
                 found.records += more.records
                 found.damaged += more.damaged
             }
+            let damagedRivals = found.damaged
             // Before anyone is told that an identity is missing, make sure that it is not just the index.
             if found.records.isEmpty { found = try records.all() }
             let identities = fitting(found)
             guard !identities.isEmpty else { throw challenge.nothingFits(damaged: found.damaged) }
-            return Candidates(identities, for: challenge)
+            return Candidates(identities, damaged: damagedRivals, for: challenge)
         }
     }
 }

@@ -88,12 +88,15 @@ extension TiqrClient {
 
         var reply: HTTPResponse
         do { reply = try http.send(request, cancellation: cancellation) } catch {
-            throw keeping(identity, after: Failure(error))
+            throw keeping(identity, secret: storedSecret, after: Failure(error))
         }
-        reply.body = try Self.masking(secret, in: reply.body)
+        reply.body = try Self.masking(secret, and: request.url, in: reply.body)
         let meaning = ServerReply(status: reply.status, body: reply.body)
         if let failure = meaning.failure(of: .enrollment, reply: reply) {
-            guard reply.isRefusal || meaning != .unrecognized else { throw keeping(identity, after: failure) }
+            // Under these statuses the words are a gateway's, which does not know what the server did.
+            guard reply.isRefusal || (meaning != .unrecognized && ![408, 502, 503, 504].contains(reply.status)) else {
+                throw keeping(identity, secret: storedSecret, after: failure)
+            }
             // If this write fails, an unconfirmed record stays behind, which harms nothing.
             _ = try? keystore.write { records in
                 try records.delete(id: identity.id)
@@ -101,6 +104,8 @@ extension TiqrClient {
             }
             throw failure
         }
+        // A server that accepts an enrolment without a secret has confirmed nothing.
+        guard !options.omittedFields.contains("secret") else { return Success(identity: identity, reply: reply) }
         do { return Success(identity: try activate(identity, secret: storedSecret), reply: reply) } catch {
             var failure = Failure(error)
             failure.message = "the server accepted the enrolment, but it is not marked as active: \(failure.message)"
@@ -140,15 +145,24 @@ extension TiqrClient {
 
     private func activate(_ identity: Identity, secret: SecretBytes) throws -> Identity {
         try keystore.write { records in
-            // A simultaneous enrolment may have retired it, though the server took this secret last.
-            if try records.record(id: identity.id) == nil { try records.insert(identity.record, secret: secret) }
-            let record = try confirm(identity, in: records)
+            let record = try reviveIfRetired(identity, secret: secret, in: records) ?? confirm(identity, in: records)
             try records.append([Event("enroll", of: record, host: identity.host)])
             return Identity(record: record)
         }
     }
 
-    private func keeping(_ identity: Identity, after cause: Failure) -> Failure {
+    /// A simultaneous enrolment may have retired this one, though the server took this secret last. Only a login can
+    /// tell, so it comes back unconfirmed and first in line.
+    private func reviveIfRetired(_ identity: Identity, secret: SecretBytes, in records: Transaction) throws -> Record? {
+        guard try records.record(id: identity.id) == nil else { return nil }
+        var record = identity.record
+        record.fields["replaces"] = try records.find(term: record.subject).records.map(\.id).json
+        try records.insert(record, secret: secret)
+        return record
+    }
+
+    private func keeping(_ identity: Identity, secret: SecretBytes, after cause: Failure) -> Failure {
+        _ = try? keystore.write { try reviveIfRetired(identity, secret: secret, in: $0) }
         keystore.log(Event("enroll", of: identity.record, host: identity.host, failure: cause))
         var failure = cause
         failure.hint = """
@@ -171,13 +185,16 @@ extension TiqrClient {
         // An error page may quote the request and its URL, so a trace shows only the protocol's own replies.
         request.maskReply = { body in
             guard ServerReply(status: 200, body: body) != .unrecognized else { return nil }
-            return (try? Self.masking(secret, in: body)).map { String(lossy: $0) }
+            return (try? Self.masking(secret, and: url, in: body)).map { String(lossy: $0) }
         }
         return request
     }
 
-    /// A server's error page may quote the secret, and replies are shown and logged.
-    private static func masking(_ secret: SecretBytes, in body: Bytes) throws -> Bytes {
+    /// A server's error page may quote the secret or the one-time URL, and replies are shown and logged.
+    private static func masking(_ secret: SecretBytes, and url: WebURL, in reply: Bytes) throws -> Bytes {
+        // Short values are words such as "enrollment", not credentials.
+        let values = Form.split(url.text.bytes.cut(at: "?").tail ?? []).values.filter { $0.count > 10 }.prefix(8)
+        let body = values.reduce(reply) { $0.replacing(text: String(lossy: $1), with: Trace.mask) }
         guard body.count >= 2 * secret.count, secret.count >= 8 else { return body }
         return try secret.hexEncoded().read { digits in
             var masked = Bytes()
@@ -196,7 +213,6 @@ extension TiqrClient {
             return nil
         }
         let origin = service["enrollmentUrl"].string.flatMap { try? WebURL($0).origin }
-        service = service.members.reduce(into: [:]) { $0[$1.name] = $1.value }
         service["enrollmentUrl"] = .string("\(origin ?? "")/\(Trace.mask)")
         document["service"] = .object(service)
         return document.jsonText

@@ -10,7 +10,7 @@ package struct PreparedLogin: Sendable {
     package let identity: Identity
     package let challenge: AuthenticationChallenge
     /// Another secret of the same account, to name if this one is refused.
-    let fallback: Identity?
+    package let fallback: Identity?
     let suite: OCRASuite
     let input: OCRAInput
 }
@@ -77,11 +77,12 @@ extension TiqrClient {
         }
 
         var record = identity.record
-        // A server that accepts a wrong response has proved nothing about this secret.
-        if !record.isConfirmed, !choices.sendsWrongResponse {
+        // A server that accepts a wrong or missing response has proved nothing about this secret or PIN.
+        let isProof = !choices.sendsWrongResponse && !options.omittedFields.contains("response")
+        if !record.isConfirmed, isProof {
             record = (try? keystore.write { try confirm(identity, in: $0) }) ?? record
         }
-        if let newPIN = choices.newPIN, !choices.sendsWrongResponse {
+        if let newPIN = choices.newPIN, isProof {
             record = try setPIN(newPIN, on: secret, of: identity, provedBy: reply)
         }
         return Success(identity: used(record, for: "login"), reply: reply)

@@ -56,9 +56,12 @@ extension TiqrLink {
     package static func read(_ text: String) throws -> TiqrLink {
         do { return try TiqrLink(text) } catch let error as LinkError {
             let hint: DisplayText =
-                error == .notTiqr
-                ? "Tiqr links start with tiqrenroll:// or tiqrauth://; a screenshot of the QR code works too"
-                : "copy the whole link and put it in quotes, or use a screenshot of the QR code"
+                switch (error, LinkParser.scheme(of: text)) {
+                case (.notTiqr, "https"), (.notTiqr, "http"):
+                    "web addresses are not fetched: if it is a picture of the code, save the image and give the file"
+                case (.notTiqr, _): "Tiqr links start with tiqrenroll:// or tiqrauth://; a screenshot of the code works too"
+                default: "copy the whole link and put it in quotes, or use a screenshot of the QR code"
+                }
             throw Failure(error == .tooLong ? .tooLarge : .invalidLink, "\(error.description)", hint: hint)
         }
     }

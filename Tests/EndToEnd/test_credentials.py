@@ -219,3 +219,10 @@ def test_doctor(client, mock):
         "warning",
         "ok",
     ]
+
+
+def test_pins_and_link_share_stdin(client, mock, pins):
+    client.ok("enroll", mock.enrollment(), "--pin", *pins["1234"])
+    files = ["--pin-file", "/dev/stdin", "--new-pin-file", "/dev/stdin"]
+    client.ok("auth", "-", "--change-pin", *files, input=f"1234\n9999\n{mock.link()}")
+    client.ok("auth", mock.link(), *pins["9999"])

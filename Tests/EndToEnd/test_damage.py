@@ -159,3 +159,11 @@ def test_format_1_opens_whole(client, way):
         assert client.ok("auth", "--offline", link, "--pin-file", "pin", *options)["response"] == ocra(
             bytes.fromhex(secret)
         )
+
+
+def test_damage_does_not_hand_a_login_to_another_server(client, mock, start):
+    honest, other = client.ok("enroll", mock.enrollment())["identity"], start(MockServer())
+    client.ok("enroll", other.enrollment())
+    sql(client.keystore, "UPDATE records SET sealed = x'00' WHERE id = ?", honest["id"])
+    client.fails(5, "ambiguous_identity", "auth", mock.link(), "--yes")
+    assert len(other.posts) == 1

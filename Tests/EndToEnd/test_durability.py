@@ -161,14 +161,16 @@ def test_rekey_during_an_enrolment_loses_nothing(client, mock):
     client.ok("auth", mock.link())
 
 
-def test_overlapping_enrolments_keep_the_secret_that_the_server_took_last(client, mock):
+@pytest.mark.parametrize("reply", [(200, "OK"), None])
+def test_overlapping_enrolments_keep_the_secret_that_the_server_took_last(client, mock, reply):
     def overtaken(request):
         mock.routes["/enroll"] = mock.enroll
         client.ok("enroll", mock.enrollment(), "--replace")
-        return mock.enroll(request)
+        return mock.enroll(request) and reply
 
     mock.routes["/enroll"] = overtaken
-    client.ok("auth", mock.link(), "--identity", client.ok("enroll", mock.enrollment())["identity"]["id"])
+    client.run("enroll", mock.enrollment())
+    assert client.ok("auth", mock.link())["identity"]["id"] == client.ok("show", "ann")["identity"]["id"]
 
 
 def test_busy_keystore_logs_in_but_spends_no_enrolment_link(client, mock):

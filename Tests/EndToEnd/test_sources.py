@@ -95,6 +95,7 @@ def test_bad_sources(client, source, code):
 
 
 def test_endless_input(client):
+    client.fails(3, "too_large", "scan", "-", input=b"a://\n" * 5_000_000)
     with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as endless:
         client.fails(3, "too_large", "scan", "-", stdin=endless.stdout)
 

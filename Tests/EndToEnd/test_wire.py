@@ -125,6 +125,7 @@ def test_refused_enrolment_keeps_only_the_old_secret(client, mock, reply, code):
 UNKNOWN_OUTCOMES = [
     ((500, "oops"), 6, "unexpected_reply"),
     ((408, ""), 6, "unexpected_reply"),
+    ((504, "ERROR"), 6, "refused"),
     ((302, "", {"Location": "/login"}), 6, "unexpected_reply"),
     (None, 7, "unreachable"),
 ]
@@ -147,6 +148,7 @@ def test_unknown_outcome_keeps_the_old_secret_too(client, mock):
     mock.routes["/enroll"] = (502, "Bad gateway")
     client.fails(6, "unexpected_reply", "enroll", mock.enrollment(), "--replace")
     assert f"--identity {old['id']}" in client.fails(6, "invalid_response", "auth", mock.link())["error"]["hint"]
+    assert f"--identity {old['id']}" in client.run("auth", mock.link(), "--offline").err
     assert len(client.identities()) == 2
     client.ok("auth", mock.link(), "--identity", old["id"])
 
@@ -168,8 +170,10 @@ def test_second_enrolment_needs_replace(client, mock):
 
 
 def test_a_reply_that_quotes_the_secret_is_masked(client, mock):
-    mock.enroll_then(lambda request: (500, request.form["secret"].upper()))
-    result = client.run("enroll", mock.enrollment(), "--json")
+    mock.service = {"enrollmentUrl": f"{mock.url}/enroll?user=ann&otp=a-one-time-credential"}
+    mock.enroll_then(lambda request: (200, {"responseCode": 101, "message": request.form["secret"].upper() + request.target}))
+    result = client.run("enroll", mock.enrollment(), "--json", "--trace")
+    assert "one-time" not in result.out + result.err
     assert mock.secrets["ann"].hex() not in (result.out + result.err).lower()
 
 
@@ -193,3 +197,12 @@ def test_spellings(client, mock):
         link = mock.link("USER", "IDP.Example.org").replace("USER", written)
         assert client.ok("auth", link)["identity"]["user"] == user
     client.fails(5, "unknown_identity", "auth", mock.link("a b").replace("+", "%20"))
+
+
+def test_acceptance_without_the_secret_or_response_proves_nothing(client, mock):
+    old = client.ok("enroll", mock.enrollment())["identity"]
+    mock.routes["/enroll"] = mock.routes["/login"] = (200, "OK")
+    client.ok("enroll", mock.enrollment(), "--replace", "--omit-field", "secret")
+    client.ok("auth", mock.link(), "--omit-field", "response")
+    client.fails(2, "usage", "auth", mock.link(), "--omit-field", "response", "--change-pin")
+    assert old in client.identities()

@@ -1,6 +1,8 @@
 import Cryptography
 import Keystore
 import OCRA
+import QRReader
+import QRWriter
 import Support
 import TiqrProtocol
 
@@ -19,7 +21,7 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
         self.holds = holds
     }
 
-    package static let all: [FuzzTarget] = [link, metadata, reply, suite, backup]
+    package static let all: [FuzzTarget] = [link, metadata, reply, suite, backup, picture, text]
 
     static let link: FuzzTarget = FuzzTarget(
         "link",
@@ -84,6 +86,24 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
         var size = 36
         try backup.forEach { size += 8 + $1.count }
         return size <= max(input.count, 36)
+    }
+
+    /// `scripts/fuzz` adds a picture of each format.
+    static let picture: FuzzTarget = FuzzTarget("picture", samples: [try? QRCode("tiqr").png(), bitmapSample].compactMap { $0 }) {
+        try $0.withUnsafeBufferPointer { try Reader.payloads(in: $0) }.allSatisfy { $0.count <= 7089 }
+    }
+
+    static let text: FuzzTarget = FuzzTarget(
+        "text", samples: [false, true].compactMap { try? QRCode("tiqr").blocks(coloured: $0).description.bytes }
+    ) { input in
+        _ = TerminalText.mayHoldCode(input)
+        return try picture.holds("\n".bytes + input) && !TerminalText.plain(input[...]).contains(0x1b)
+    }
+
+    /// Eight by two pixels, run-length coded.
+    private static var bitmapSample: Bytes {
+        let header: [UInt32] = [0, 0, 62, 40, 8, 2, 0x8_0001, 1, 0, 0, 0, 2, 0, 0, 0xffffff]
+        return "BM".bytes + header.flatMap(\.littleEndianBytes) + [8, 1, 0, 0, 0, 3, 1, 0, 1, 0, 0, 2, 1, 0, 0, 1]
     }
 
     private static var backupSample: Bytes {

@@ -7,7 +7,8 @@ func parserKeepsItsPropertyUnderMutation(target: FuzzTarget) throws {
     var random = SeededRandom(seed: 3)
     for sample in target.samples {
         #expect(try target.holds(sample))
-        for _ in 0..<300 {
+        // Searching a picture takes far longer than parsing text, most of all in a debug build.
+        for _ in 0..<(["picture", "text"].contains(target.description) ? 15 : 300) {
             let input = random.mutated(sample)
             #expect((try? target.holds(input)) != false, "\(Hex.encode(input))")
         }

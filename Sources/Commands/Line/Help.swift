@@ -4,7 +4,8 @@ enum Help {
     private static let columns: Int = 80
 
     static let sourceNote: String = """
-        SOURCE is a link, a picture of a QR code, a text file that holds either, or - for standard input. \
+        SOURCE is a link, a picture of a QR code, a text file that holds either, or - for standard input; \
+        --clipboard or --screen can stand in its place. \
         ID is an identity's id, name or user.
         """
 

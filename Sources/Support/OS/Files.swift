@@ -17,6 +17,8 @@ package enum Files {
         status(path).map { $0.st_mode & S_IFMT == S_IFDIR } ?? false
     }
 
+    package static func isRegular(_ path: String) -> Bool { status(path).map { $0.st_mode & S_IFMT == S_IFREG } ?? false }
+
     package static func isOpenToOthers(_ path: String) -> Bool {
         status(path).map { $0.st_mode & S_IFMT == S_IFREG && $0.st_mode & 0o077 != 0 } ?? false
     }
@@ -76,7 +78,7 @@ package enum Files {
 
     /// Puts a file that someone else wrote on disk, with its name. A pipe or a read-only medium needs none of that.
     package static func syncIfPossible(_ path: String) {
-        guard status(path).map({ $0.st_mode & S_IFMT == S_IFREG }) == true else { return }
+        guard isRegular(path) else { return }
         try? Descriptor.open(path, flags: O_RDONLY).sync()
         try? syncFolder(folder(of: path))
     }

@@ -75,6 +75,7 @@ package struct Subprocess {
         _ cancellation: Cancellation?
     ) throws -> Outcome? {
         _ = fcntl(toChild.number, F_SETFL, O_NONBLOCK)
+        if input.count > 1 << 16 { _ = linux_set_pipe_size(toChild.number, 1 << 20) }
         var writer: Descriptor? = consume toChild
         var reader: Descriptor? = fromChild
         var unsent = input[...]

@@ -1,5 +1,3 @@
-import Support
-
 /// Paths as file managers and terminals write them when a file is dropped or copied.
 package enum TypedPath {
     package static func fromFileURL(_ text: String) -> String? {
@@ -30,16 +28,5 @@ package enum TypedPath {
     package static func expandingHome(_ path: String) -> String {
         guard path.startsWithBytes("~/"), let home = Environment.home else { return path }
         return home + String(lossy: path.utf8.dropFirst())
-    }
-}
-
-extension Source {
-    /// A line that was typed, pasted or dropped. No shell has removed its quotes.
-    package init(typed line: String) {
-        let text = line.trimmed
-        let word = TypedPath.unquoted(text)
-        let isPath = TypedPath.fromFileURL(word) != nil || !(text.containsBytes("://") || text.containsBytes("data:"))
-        // "-" would read the very terminal that is being typed on.
-        self = word == "-" ? .file("./-") : .text(isPath && !Files.exists(text) ? word : text)
     }
 }

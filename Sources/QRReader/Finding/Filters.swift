@@ -1,0 +1,83 @@
+typealias Point = SIMD2<Float>
+
+extension Point {
+    var length: Float { (self * self).sum().squareRoot() }
+
+    func cross(_ other: Point) -> Float { x * other.y - y * other.x }
+}
+
+extension GreyImage {
+    /// Pixel (x, y) covers the square from (x, y) to (x + 1, y + 1). False for a point that is not a number.
+    @inline(__always)
+    func contains(_ point: Point) -> Bool {
+        point.x >= 0 && point.y >= 0 && point.x < Float(width) && point.y < Float(height)
+    }
+
+    /// Interpolated between the four nearest pixels. Nil outside the picture.
+    @inline(__always)
+    func sample(_ point: Point) -> Float? {
+        guard contains(point) else { return nil }
+        let (x, y) = (max(point.x - 0.5, 0), max(point.y - 0.5, 0))
+        let (left, top) = (min(Int(x), width - 1), min(Int(y), height - 1))
+        let (right, upper, lower) = (min(left + 1, width - 1), row(top), row(min(top + 1, height - 1)))
+        let across = x - Float(left)
+        let above = Float(upper[left]) + (Float(upper[right]) - Float(upper[left])) * across
+        let below = Float(lower[left]) + (Float(lower[right]) - Float(lower[left])) * across
+        return above + (below - above) * (y - Float(top))
+    }
+
+    func halved() throws -> GreyImage {
+        let half = try GreyImage(width: width / 2, height: height / 2)
+        for y in 0..<half.height {
+            let (upper, lower, target) = (row(2 * y), row(2 * y + 1), half.row(y))
+            for x in 0..<half.width {
+                let above = UInt16(upper[2 &* x]) &+ UInt16(upper[2 &* x &+ 1])
+                target[x] = UInt8(truncatingIfNeeded: (above &+ UInt16(lower[2 &* x]) &+ UInt16(lower[2 &* x &+ 1])) &>> 2)
+            }
+        }
+        return half
+    }
+
+    func enlarged(by factor: Int) throws -> GreyImage {
+        let scale = 1 / Float(factor)
+        return try GreyImage(width: width * factor, height: height * factor) { x, y in
+            sample((Point(Float(x), Float(y)) + 0.5) * scale) ?? 255
+        }
+    }
+
+    func inverted() throws -> GreyImage {
+        let result = try GreyImage(width: width, height: height)
+        for index in 0..<count { result.pixels[index] = ~pixels[index] }
+        return result
+    }
+
+    /// Adds each pixel's difference from its neighbours at that distance.
+    func sharpened(reach: Int) throws -> GreyImage {
+        try GreyImage(width: width, height: height) { x, y in
+            let beside = Float(row(y)[max(x - reach, 0)]) + Float(row(y)[min(x + reach, width - 1)])
+            let over = Float(row(max(y - reach, 0))[x]) + Float(row(min(y + reach, height - 1))[x])
+            return 3 * Float(row(y)[x]) - (beside + over) / 2
+        }
+    }
+
+    /// With a white border, for a code that was cropped to its edge.
+    func padded(by margin: Int) throws -> GreyImage {
+        let result = try GreyImage(width: width + 2 * margin, height: height + 2 * margin)
+        result.pixels.update(repeating: 255, count: result.count)
+        for y in 0..<height { (result.row(y + margin) + margin).update(from: row(y), count: width) }
+        return result
+    }
+
+    /// Values outside 0 to 255 are clipped.
+    @inline(__always)
+    convenience init(width: Int, height: Int, grey: (_ x: Int, _ y: Int) -> Float) throws {
+        try self.init(width: width, height: height)
+        for y in 0..<height {
+            let target = row(y)
+            for x in 0..<width {
+                let value = grey(x, y)
+                target[x] = value > 0 ? UInt8(min(value, 255)) : 0
+            }
+        }
+    }
+}

@@ -1,0 +1,64 @@
+/// For each tile of a picture, the grey between dark and light around it.
+struct Thresholds {
+    typealias Tile = SIMD16<UInt8>
+
+    static let side: Int = Tile.scalarCount
+    /// Below this difference between the darkest and lightest pixel nearby, a tile is flat. A page under a modal
+    /// dialog's veil can have as little as 15.
+    private static let leastContrast: UInt8 = 10
+
+    let columns: Int
+    /// Row by row. Zero marks a flat tile.
+    private(set) var levels: [UInt8]
+
+    init(_ image: GreyImage) {
+        let columns = (image.width + Self.side - 1) / Self.side
+        let rows = (image.height + Self.side - 1) / Self.side
+        self.columns = columns
+        var darkest = [UInt8](repeating: 255, count: columns * rows)
+        var lightest = [UInt8](repeating: 0, count: columns * rows)
+        for row in 0..<rows {
+            for column in 0..<columns {
+                var (low, high) = (Tile(repeating: 255), Tile(repeating: 0))
+                for y in row * Self.side..<min((row + 1) * Self.side, image.height) {
+                    let pixels = Self.load(image, column: column, y: y)
+                    low.replace(with: pixels, where: pixels .< low)
+                    high.replace(with: pixels, where: pixels .> high)
+                }
+                (darkest[row * columns + column], lightest[row * columns + column]) = (low.min(), high.max())
+            }
+        }
+        levels = darkest
+        for row in 0..<rows {
+            for column in 0..<columns {
+                var (low, high): (UInt8, UInt8) = (255, 0)
+                for y in max(row - 1, 0)...min(row + 1, rows - 1) {
+                    for index in y * columns + max(column - 1, 0)...y * columns + min(column + 1, columns - 1) {
+                        (low, high) = (min(low, darkest[index]), max(high, lightest[index]))
+                    }
+                }
+                levels[row * columns + column] = high - low < Self.leastContrast ? 0 : low + (high - low) / 2
+            }
+        }
+    }
+
+    /// One line of a tile. Past the right edge, the last pixel repeats.
+    @inline(__always)
+    static func load(_ image: GreyImage, column: Int, y: Int) -> Tile {
+        let (start, left) = (image.row(y) + column &* side, image.width &- column &* side)
+        if left >= side { return UnsafeRawPointer(start).loadUnaligned(as: Tile.self) }
+        var pixels = Tile()
+        for lane in 0..<side { pixels[lane] = start[min(lane, left - 1)] }
+        return pixels
+    }
+
+    /// A bit for each pixel that is darker than the level, the leftmost lowest.
+    @inline(__always)
+    static func darkBits(of pixels: Tile, below level: UInt8) -> UInt32 {
+        let weights = Tile(1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128)
+        let halves = unsafeBitCast(Tile().replacing(with: weights, where: pixels .< level), to: SIMD2<UInt64>.self)
+        // The multiplication adds up the eight bytes in the top one.
+        let (first, second) = (halves.x &* 0x0101_0101_0101_0101 &>> 56, halves.y &* 0x0101_0101_0101_0101 &>> 56)
+        return UInt32(truncatingIfNeeded: first | second &<< 8)
+    }
+}
