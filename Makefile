@@ -3,7 +3,7 @@ export SWIFT_BACKTRACE := enable=no
 VENV := .build/venv
 PYTHON_SCRIPTS := $(shell grep -l '^\#!/usr/bin/env python3' scripts/* 2>/dev/null)
 
-.PHONY: build demo test lint format fuzz clean
+.PHONY: build demo test lint format fuzz bench clean
 
 build:
 	@scripts/install-packages build
@@ -26,6 +26,10 @@ lint: $(VENV)
 format: $(VENV)
 	swift format --in-place --recursive --parallel Package.swift Sources Tests
 	$(VENV)/bin/ruff format . $(PYTHON_SCRIPTS)
+
+bench: build $(VENV)
+	@scripts/install-packages bench
+	$(VENV)/bin/python scripts/bench
 
 fuzz: $(VENV)
 	@scripts/install-packages build

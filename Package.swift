@@ -28,7 +28,9 @@ let package: Package = Package(
     ],
     targets: [
         .testTarget(name: "Unit", dependencies: ["Commands", "Fuzz"], path: "Tests/Unit", swiftSettings: strict),
-        .target(name: "Fuzz", dependencies: ["Authenticator", "QRReader", "QRWriter"], path: "Tests/Fuzz", swiftSettings: strict),
+        .target(
+            name: "Fuzz", dependencies: ["Authenticator", "QRReader", "QRWriter"], path: "Tests/Fuzz",
+            swiftSettings: strict),
 
         program("tiqr-client", uses: "Commands"),
         program("tiqr-scan", uses: "QRReader"),
@@ -36,13 +38,22 @@ let package: Package = Package(
 
         module(
             "Commands",
-            uses: ["Authenticator", "TiqrClient", "Desktop", "TiqrProtocol", "Keystore", "HTTPTransport", "QRWriter", "OCRA",
+            uses: [
+                "TerminalUI", "Authenticator", "TiqrClient", "Desktop", "TiqrProtocol", "Keystore", "HTTPTransport",
+                "QRWriter", "OCRA",
                 "Cryptography", "Support",
+            ]),
+        module(
+            "TerminalUI",
+            uses: [
+                "Authenticator", "TiqrClient", "TiqrProtocol", "Keystore", "Desktop", "Cryptography", "Support",
+                "CCurses",
             ]),
         module("Sandbox", uses: ["QRWriter", "OCRA", "Cryptography", "Support", "CMicroHTTPD", "COpenSSL"]),
 
         module(
-            "Authenticator", uses: ["TiqrClient", "Desktop", "TiqrProtocol", "Keystore", "HTTPTransport", "Cryptography", "Support"]),
+            "Authenticator",
+            uses: ["TiqrClient", "Desktop", "TiqrProtocol", "Keystore", "HTTPTransport", "Cryptography", "Support"]),
 
         module("TiqrClient", uses: ["TiqrProtocol", "Keystore", "HTTPTransport", "OCRA", "Cryptography", "Support"]),
 
@@ -59,6 +70,7 @@ let package: Package = Package(
         module("Support", uses: ["CLinux"]),
 
         system("CCurl", apt: "libcurl4-openssl-dev"),
+        system("CCurses", apt: "libncurses-dev"),
         system("CGIF", apt: "libgif-dev"),
         system("CSeccomp", apt: "libseccomp-dev"),
         system("CWebP", apt: "libwebp-dev"),

@@ -46,6 +46,11 @@ package struct Approval: Sendable, Equatable {
             Fact("Offered by", enrollment.metadataURL.shown), Fact("Secret goes to", enrollment.enrollmentURL.shown),
             Fact("Logins go to", enrollment.loginURL.shown),
         ]
+        if let logo = enrollment.logoURL,
+            ![enrollment.metadataURL, enrollment.loginURL].map(\.origin).contains(logo.origin)
+        {
+            facts.append(Fact("Logo is at", logo.shown))
+        }
         if enrollment.isNewServerForKnownService {
             warnings.append("Another server already uses this service identifier here. Its identities are not touched.")
         }
@@ -88,6 +93,14 @@ package struct Approval: Sendable, Equatable {
 extension Identity {
     package var serviceTitle: DisplayText { .titled(serviceName, service) }
     package var userTitle: DisplayText { .titled(userName, user) }
+
+    package var enrolledMessage: DisplayText {
+        "Enrolled \(DisplayText.brief(user.description)) at \(DisplayText.brief(serviceName))."
+    }
+
+    package var loggedInMessage: DisplayText {
+        "Logged in as \(DisplayText.brief(user.description)) at \(DisplayText.brief(serviceName))."
+    }
 
     /// One line that tells it from the others in a choice.
     package var choiceTitle: DisplayText {

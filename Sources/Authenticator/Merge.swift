@@ -20,6 +20,10 @@ package struct Merge {
 
     package var json: JSONObject { ["added": added, "unchanged": unchanged, "conflicts": conflicts.count] }
 
+    package var summary: DisplayText {
+        "\(added) added, \(unchanged) unchanged, \(conflicts.count, "conflict", "conflicts")."
+    }
+
     /// Returns the id under which the keystore now holds exactly this secret, if it does.
     mutating func add(_ incoming: Record, secret: UnsafeRawBufferPointer, to records: Transaction) throws -> String? {
         func holdsSecret(_ id: String) throws -> Bool {

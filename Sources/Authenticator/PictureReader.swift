@@ -24,12 +24,17 @@ package enum PictureReader {
         return codes.distinct
     }
 
-    private static func run(on picture: Bytes, _ cancellation: Cancellation?) throws -> Bytes {
+    static func thumbnail(of picture: Bytes, _ cancellation: Cancellation?) throws -> Bytes {
+        try ScanReport(parsing: run(on: picture, arguments: [ScanReport.thumbnailArgument], cancellation)).thumbnail()
+    }
+
+    private static func run(on picture: Bytes, arguments: [String] = [], _ cancellation: Cancellation?) throws -> Bytes
+    {
         let reinstall: DisplayText = "install tiqr-client again; links work without it"
         guard let path = helperPath else {
             throw Failure(.helperMissing, "\(name), which reads pictures, is not beside this program", hint: reinstall)
         }
-        var helper = Subprocess(path)
+        var helper = Subprocess(path, arguments)
         helper.inheritsEnvironment = false
         helper.input = picture
         helper.outputLimit = Limits.messageBytes

@@ -26,11 +26,13 @@ package enum Source: Sendable, Equatable {
     static func codes(in clipboard: Clipboard.Content, _ cancellation: Cancellation?) throws -> [Code] {
         switch clipboard {
         case .empty:
-            throw Failure(.unreadableSource, "the clipboard holds no picture or text", hint: "copy the code or its link")
+            throw Failure(
+                .unreadableSource, "the clipboard holds no picture or text", hint: "copy the code or its link")
         case .bytes(let bytes):
             // Some file managers copy a file as its path.
             let path = String(lossy: bytes.prefix(4096).trimmed)
-            guard let file = TypedPath.fromFileURL(path) ?? (path.startsWithBytes("/") ? path : nil), Files.isRegular(file)
+            guard let file = TypedPath.fromFileURL(path) ?? (path.startsWithBytes("/") ? path : nil),
+                Files.isRegular(file)
             else { return try codes(inContent: bytes, cancellation) }
             return try Source.file(file).codes(cancellation: cancellation)
         case .files(let urls):
@@ -93,7 +95,8 @@ package enum Source: Sendable, Equatable {
         var examined = 0
         for line in text.lazy.split(whereSeparator: { $0.is("\n") || $0.is("\r") }).map(ArraySlice.init)
         where line.prefix(Limits.linkBytes).offset(of: "://") != nil {
-            let code = Code(text: LinkParser.cleaned(String(lossy: TerminalText.plain(line.prefix(2 * Limits.linkBytes)))))
+            let code = Code(
+                text: LinkParser.cleaned(String(lossy: TerminalText.plain(line.prefix(2 * Limits.linkBytes)))))
             if code.link != nil { codes.append(code) } else if closest == nil || code.isBrokenLink { closest = line }
             examined += 1
             guard examined <= 1000 else {

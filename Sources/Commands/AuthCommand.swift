@@ -30,7 +30,7 @@ extension Command {
     static let open: Command = Command(
         "open", ["[SOURCE]"], summary: "Enrol or log in, as the code says",
         details: "It always asks, since anything can hand it a link: it is what a click in the browser runs.",
-        options: [.name, .pin, .replace, .identity] + Option.source
+        options: [.name, .pin, .replace, .identity, .pause] + Option.source
     ) { context in
         try context.open(context.readLink(of: nil))
     }
@@ -51,24 +51,25 @@ struct Approver: Sendable {
     private let context: Context
     private let rule: Consent.Rule
 
-    init(keystore: Keystore, rule: Consent.Rule, in context: Context) {
-        client = context.client(for: keystore)
+    init(keystore: Keystore, rule: Consent.Rule, in context: Context) throws {
+        client = try context.services.client(for: keystore)
         self.context = context
         self.rule = rule
     }
 
     static func logIn(_ challenge: AuthenticationChallenge, rule: Consent.Rule, in context: Context) throws {
-        let approver = Approver(keystore: try context.requiredKeystore(), rule: rule, in: context)
+        let approver = try Approver(keystore: context.requiredKeystore(), rule: rule, in: context)
         let login = try approver.prepare(challenge, asking: context.prompt)
         let (members, response) = try approver.commit(login)
         let console = context.console
         if let other = login.fallback, response != nil {
             console.warn("this account has another stored secret; if the page refuses this, try --identity \(other.id)")
         } else if let other = login.fallback, login.identity.record.isConfirmed {
-            console.note("The server has this secret. If it has only one, drop the other: tiqr-client remove \(other.id)")
+            console.note(
+                "The server has this secret. If it has only one, drop the other: tiqr-client remove \(other.id)")
         }
         if let response { return try console.result(members, text: "\(response)") }
-        try console.done(members, "Logged in as \(login.identity.user.description) at \(login.identity.serviceName).")
+        try console.done(members, login.identity.loggedInMessage)
         guard context.arguments.has(.changePIN) else { return }
         console.note(
             """

@@ -54,9 +54,7 @@ extension Command {
 extension Context {
     func report(_ merge: Merge) throws {
         let conflicts = merge.conflicts
-        try console.done(
-            merge.json,
-            "\(merge.added) added, \(merge.unchanged) unchanged, \(conflicts.count, "conflict", "conflicts").")
+        try console.done(merge.json, merge.summary)
         guard !conflicts.isEmpty else { return }
         let names = conflicts.prefix(5).map { "\($0.name) (\($0.fields["user"].string ?? ""))" as DisplayText }
         console.warn(

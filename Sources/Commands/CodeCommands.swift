@@ -38,7 +38,7 @@ extension Command {
     private static func replacePicture(at path: String, with png: Bytes) throws {
         do {
             if Files.status(path)?.st_size ?? 0 > 0,
-                PictureFormat(of: try Descriptor.openForReading(path).read(upTo: 16)) != .png
+                PictureFormat(ofFile: path) != .png
             {
                 throw Failure.exists(path)
             }

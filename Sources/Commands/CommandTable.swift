@@ -5,7 +5,8 @@ extension Command {
 
     static func table(_ group: Group) -> [Command] {
         switch group {
-        case .everyday: [enroll, auth, open, scan, list, show, rename, remove, history]
+        case .everyday:
+            [app, enroll, auth, open, watch, scan, list, show, rename, remove, history, installHandler, removeHandler]
         case .keystore:
             [
                 initialize, status, doctor, unlock, lock, passwd, addKeyFile, listKeyFiles, removeKeyFile, rekey,

@@ -10,7 +10,7 @@ final class Context: Sendable {
     let arguments: Arguments
     let console: Console
     let http: HTTPClient
-    let tiqrOptions: TiqrClient.Options
+    private let tiqrOptions: TiqrClient.Options
     private let resolvedVault: Result<Vault, any Error>
     /// By option, since a pipe gives its line only once.
     private let secretsFromFiles: Monitor<[String: SecretBytes]> = Monitor([:])
@@ -45,9 +45,7 @@ final class Context: Sendable {
         return prompt
     }
 
-    func client(for keystore: Keystore) -> TiqrClient {
-        TiqrClient(keystore: keystore, http: http, options: tiqrOptions)
-    }
+    var services: Services { get throws { Services(vault: try vault, http: http, options: tiqrOptions) } }
 
     /// Nil if there is no keystore.
     func existingKeystore(usingCache: Bool = true) throws -> Keystore? {
@@ -113,5 +111,7 @@ final class Context: Sendable {
         }
     }
 
-    private func file(named option: Option) -> String? { arguments[option] ?? option.variable.flatMap(Environment.value) }
+    private func file(named option: Option) -> String? {
+        arguments[option] ?? option.variable.flatMap(Environment.value)
+    }
 }

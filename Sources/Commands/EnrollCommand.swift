@@ -40,7 +40,7 @@ struct Enroller: Sendable {
         choices.name = try context.arguments[.name].map(Inventory.validated(name:))
         choices.replaces = context.arguments.has(.replace)
         keystore = try context.keystoreCreatingIfMissing()
-        client = context.client(for: keystore)
+        client = try context.services.client(for: keystore)
         consent = try Consent(rule, in: context)
         if context.arguments.has(.pin) { choices.pin = try context.pin(isNew: true) }
     }
@@ -49,8 +49,7 @@ struct Enroller: Sendable {
         let url = try challenge.url(under: context.http.policy)
         if rule == .always { try Consent(rule, in: context).obtain(Approval(fetching: url)) }
         let success = try Enroller(rule: rule, in: context).run(challenge, asking: context.prompt)
-        let identity = success.identity
-        try context.console.done(success.json, "Enrolled \(identity.user.description) at \(identity.serviceName).")
+        try context.console.done(success.json, success.identity.enrolledMessage)
         context.console.note(
             """
             Now finish the enrolment in the browser.
@@ -70,6 +69,13 @@ struct Enroller: Sendable {
             try prompt.require(Approval(replacing: enrollment))
             choices.replaces = true
         }
-        return try console.showingProgress("Enrolling") { try client.commit(enrollment, choices: choices) }
+        return try console.showingProgress("Enrolling") {
+            let success = try client.commit(enrollment, choices: choices)
+            // Unattended runs contact nothing that they do not need.
+            if consent.prompt != nil {
+                Logo.fetch(for: success.identity, of: enrollment, into: keystore, policy: context.http.policy)
+            }
+            return success
+        }
     }
 }

@@ -18,9 +18,12 @@ package enum Program {
     private static func run(_ words: [String]) -> Int32 {
         // A command line that cannot be parsed still gets its error as JSON.
         var console = Console(isJSON: words.prefix { $0 != "--" }.contains(Option.json.name), isQuiet: false)
+        var pauses = false
+        defer { if pauses { _ = try? Prompt()?.line("\nPress Enter to close. ") } }
         do {
             let arguments = try Arguments(words, commands: Command.all)
             console = Console(isJSON: arguments.has(.json), isQuiet: arguments.has(.quiet))
+            pauses = arguments.has(.pause) && !arguments.has(.noInput)
             try dispatch(arguments, console: console)
             return 0
         } catch let exit as Exit {
@@ -29,8 +32,7 @@ package enum Program {
             return closedPipeStatus
         } catch {
             let failure = Failure(error)
-            if console.isJSON { try? console.write(json: failure.json) }
-            console.explain(failure)
+            console.report(failure)
             return failure.code.exitStatus
         }
     }
@@ -42,10 +44,6 @@ package enum Program {
         if arguments.has(.help) {
             return try console.show(help: Help.page(on: arguments.command?.words ?? arguments.operands))
         }
-        guard let command = arguments.command else {
-            console.say(DisplayText(trusted: Help.overview + "\n"))
-            throw Failure(.usage, "no command was given", hint: "choose one from the list above")
-        }
-        try command.run(Context(arguments, console: console))
+        try (arguments.command ?? .app).run(Context(arguments, console: console))
     }
 }

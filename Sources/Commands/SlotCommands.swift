@@ -19,15 +19,9 @@ extension Command {
             """,
         options: [.duration], examples: ["unlock --for 8h"]
     ) { context in
-        let seconds = try context.arguments.read(.duration, expected: "a time from 1s to 720h, with s, m or h") {
-            text in
-            let unit: UInt64? = ["s": 1, "m": 60, "h": 3600][text.suffix(1)]
-            let count = Int(digits: text.utf8.dropLast()).flatMap(UInt32.init(exactly:))
-            let seconds = UInt64(count ?? 0) * (unit ?? 0)
-            return (1...720 * 3600).contains(seconds) ? UInt32(seconds) : nil
-        }
+        let seconds = UInt32(try context.arguments.seconds(.duration) ?? 15 * 60)
         // The cache cannot renew itself, or it would never have to end.
-        let until = try context.requiredKeystore(usingCache: false).cache(seconds: seconds ?? 15 * 60)
+        let until = try context.requiredKeystore(usingCache: false).cache(seconds: seconds)
         try context.console.done(["cachedUntil": until.rfc3339], "Unlocked until \(until.local).")
     }
 

@@ -51,7 +51,9 @@ extension Context {
         if arguments.has(.clipboard) { return .clipboard }
         if arguments.has(.screen) { return .screen }
         guard let operand = arguments.operands.first else {
-            let prompt = try prompt(for: "no source was given", or: "give a SOURCE: a link, a picture, - for stdin, --clipboard or --screen")
+            let prompt = try prompt(
+                for: "no source was given", or: "give a SOURCE: a link, a picture, - for stdin, --clipboard or --screen"
+            )
             return Source(typed: try prompt.line("Paste a link, or drop a screenshot here: ", keepsTypeAhead: true))
         }
         guard ["-", "/dev/stdin"].contains(operand) else { return .text(operand) }

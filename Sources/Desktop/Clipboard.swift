@@ -17,8 +17,10 @@ package struct Clipboard: Sendable {
     private let tool: DesktopTool
 
     /// Throws `helper_missing` with the name of what to install.
-    package init() throws {
-        let displays = Display.available
+    package init(forPolling: Bool = false) throws {
+        // On GNOME each wl-paste takes the focus for a moment, and X11 programs see the same clipboard.
+        let prefersX11 = forPolling && Environment.value("XDG_CURRENT_DESKTOP")?.containsBytes("GNOME") == true
+        let displays = prefersX11 ? Display.available.reversed() : Display.available
         guard !displays.isEmpty else {
             throw Failure(
                 .helperMissing, "there is no clipboard here: wl-paste needs WAYLAND_DISPLAY, and xclip needs DISPLAY",
@@ -27,7 +29,8 @@ package struct Clipboard: Sendable {
         let names = displays.flatMap { $0 == .wayland ? ["wl-paste"] : ["xclip", "xsel"] }
         guard let tool = names.lazy.compactMap(DesktopTool.init).first else {
             let (program, package) = displays.first == .wayland ? ("wl-paste", "wl-clipboard") : ("xclip", "xclip")
-            throw Failure(.helperMissing, "reading the clipboard needs \(program)", hint: "install the package \(package)")
+            throw Failure(
+                .helperMissing, "reading the clipboard needs \(program)", hint: "install the package \(package)")
         }
         self.tool = tool
     }
@@ -50,7 +53,8 @@ package struct Clipboard: Sendable {
         // A password manager marks what it copies, and that is none of our business.
         guard !offered.contains("x-kde-passwordManagerHint") else { return .empty }
         // A picture of another format comes last, and is fetched only so that the error can name it.
-        let wanted = Self.pictureTypes + Self.fileTypes + Self.textTypes + offered.filter { $0.startsWithBytes("image/") }
+        let wanted =
+            Self.pictureTypes + Self.fileTypes + Self.textTypes + offered.filter { $0.startsWithBytes("image/") }
         guard let type = wanted.first(where: offered.contains), let content = try fetch(type), !content.isEmpty else {
             return .empty
         }

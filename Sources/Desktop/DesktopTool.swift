@@ -26,7 +26,9 @@ struct DesktopTool {
     /// Nil if it fails.
     func output(_ arguments: [String], cancellation: Cancellation?) throws -> Bytes? {
         let outcome: Subprocess.Outcome
-        do { outcome = try Subprocess(path, arguments).run(cancellation: cancellation) } catch is SystemError { return nil }
+        do { outcome = try Subprocess(path, arguments).run(cancellation: cancellation) } catch is SystemError {
+            return nil
+        }
         switch outcome {
         case .exited(status: 0, let output): return output
         case .outputTooLarge: throw Failure(.tooLarge, "\(name) gave more than 64 MiB", hint: "use a smaller picture")

@@ -8,7 +8,8 @@ package enum Screen {
             if let picture = try tool.output(arguments, cancellation: cancellation), !picture.isEmpty { return picture }
         }
         if let picture = try ScreenshotPortal.capture(cancellation: cancellation) { return picture }
-        let tools: DisplayText = Display.available.first == .x11 ? "maim, scrot or ImageMagick's import" : "grim on wlroots, maim on X11"
+        let tools: DisplayText =
+            Display.available.first == .x11 ? "maim, scrot or ImageMagick's import" : "grim on wlroots, maim on X11"
         let failed: DisplayText = installedTools.first.map { "\($0.0.name) failed, and " } ?? ""
         throw Failure(
             .helperMissing, "cannot capture the screen: \(failed)xdg-desktop-portal offers no screenshots",
@@ -24,7 +25,11 @@ package enum Screen {
         let commands: [(String, [String])] =
             switch Display.available.first {
             case .wayland: [("grim", ["-l", "1", "-"])]
-            case .x11: [("maim", ["--hidecursor", "--quality", "1"]), ("scrot", ["-z", "-"]), ("import", ["-silent", "-window", "root", "png:-"])]
+            case .x11:
+                [
+                    ("maim", ["--hidecursor", "--quality", "1"]), ("scrot", ["-z", "-"]),
+                    ("import", ["-silent", "-window", "root", "png:-"]),
+                ]
             case nil: []
             }
         return commands.compactMap { name, arguments in DesktopTool(name).map { ($0, arguments) } }

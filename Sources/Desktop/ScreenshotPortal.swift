@@ -22,7 +22,10 @@ enum ScreenshotPortal {
         while clock.milliseconds < patienceMilliseconds, cancellation?.isCancelled != true {
             guard let messages = bus.receive(milliseconds: 100) else { return nil }
             // Only the portal itself may name the file, which is then deleted.
-            guard let response = messages.first(where: { $0.path == handle && $0.sender == reply.sender && $0.member == "Response" })
+            guard
+                let response = messages.first(where: {
+                    $0.path == handle && $0.sender == reply.sender && $0.member == "Response"
+                })
             else { continue }
             if response.arguments.first?.integer == 1 { throw Failure.cancelled }
             return try response.arguments.last?["uri"].string.flatMap(TypedPath.fromFileURL).map(takeFile)
@@ -34,7 +37,8 @@ enum ScreenshotPortal {
     private static func takeFile(_ path: String) throws -> Bytes {
         defer { unlink(path) }
         do { return try Files.read(path, limit: Limits.sourceBytes) } catch {
-            throw Failure(.unreadableSource, "cannot read the screenshot: \(error.reason)", hint: "give a screenshot file")
+            throw Failure(
+                .unreadableSource, "cannot read the screenshot: \(error.reason)", hint: "give a screenshot file")
         }
     }
 }

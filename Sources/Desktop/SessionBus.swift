@@ -22,16 +22,19 @@ final class SessionBus {
 
     static var address: String? {
         let socket = Environment.value("XDG_RUNTIME_DIR").map { "\($0)/bus" }
-        return Environment.value("DBUS_SESSION_BUS_ADDRESS") ?? socket.flatMap { Files.exists($0) ? "unix:path=\($0)" : nil }
+        return Environment.value("DBUS_SESSION_BUS_ADDRESS")
+            ?? socket.flatMap { Files.exists($0) ? "unix:path=\($0)" : nil }
     }
 
     /// Nil if there is no library or no bus.
     init?() {
         guard let address = Self.address, Self.library != nil,
-            let connection = Self.function("connection_open_private", as: (@convention(c) (Text, Pointer) -> Pointer).self)?(address, nil)
+            let connection = Self.function(
+                "connection_open_private", as: (@convention(c) (Text, Pointer) -> Pointer).self)?(address, nil)
         else { return nil }
         self.connection = connection
-        guard Self.function("bus_register", as: (@convention(c) (Pointer, Pointer) -> Int32).self)?(connection, nil) == 1
+        guard
+            Self.function("bus_register", as: (@convention(c) (Pointer, Pointer) -> Int32).self)?(connection, nil) == 1
         else { return nil }
     }
 
@@ -41,19 +44,24 @@ final class SessionBus {
     }
 
     func listen(to rule: String) {
-        Self.function("bus_add_match", as: (@convention(c) (Pointer, Text, Pointer) -> Void).self)?(connection, rule, nil)
+        Self.function("bus_add_match", as: (@convention(c) (Pointer, Text, Pointer) -> Void).self)?(
+            connection, rule, nil)
     }
 
     /// Calls a method that takes nothing, or a string and a dictionary. Nil on any error.
-    func call(_ service: String, path: String, interface: String, method: String, textAndEmptyOptions text: String?) -> Message? {
+    func call(_ service: String, path: String, interface: String, method: String, textAndEmptyOptions text: String?)
+        -> Message?
+    {
         guard
-            let message = Self.function("message_new_method_call", as: (@convention(c) (Text, Text, Text, Text) -> Pointer).self)?(
-                service, path, interface, method)
+            let message = Self.function(
+                "message_new_method_call", as: (@convention(c) (Text, Text, Text, Text) -> Pointer).self)?(
+                    service, path, interface, method)
         else { return nil }
         defer { Self.perform("message_unref", on: message) }
         if let text { Self.append(text, andEmptyOptionsTo: message) }
         let send = Self.function(
-            "connection_send_with_reply_and_block", as: (@convention(c) (Pointer, Pointer, Int32, Pointer) -> Pointer).self)
+            "connection_send_with_reply_and_block",
+            as: (@convention(c) (Pointer, Pointer, Int32, Pointer) -> Pointer).self)
         return send?(connection, message, 15_000, nil).map(Self.take)
     }
 
@@ -70,12 +78,14 @@ final class SessionBus {
             link("message_iter_init_append", message, arguments)
             text.withCString { start in
                 var start = start
-                _ = function("message_iter_append_basic", as: (@convention(c) (Pointer, Int32, Pointer) -> Int32).self)?(
-                    arguments, Int32(UInt8(ascii: "s")), &start)
+                _ = function(
+                    "message_iter_append_basic", as: (@convention(c) (Pointer, Int32, Pointer) -> Int32).self)?(
+                        arguments, Int32(UInt8(ascii: "s")), &start)
             }
             withIterator { options in
-                _ = function("message_iter_open_container", as: (@convention(c) (Pointer, Int32, Text, Pointer) -> Int32).self)?(
-                    arguments, Int32(UInt8(ascii: "a")), "{sv}", options)
+                _ = function(
+                    "message_iter_open_container", as: (@convention(c) (Pointer, Int32, Text, Pointer) -> Int32).self)?(
+                        arguments, Int32(UInt8(ascii: "a")), "{sv}", options)
                 link("message_iter_close_container", arguments, options)
             }
         }
@@ -85,7 +95,9 @@ final class SessionBus {
     private static func take(_ message: UnsafeMutableRawPointer) -> Message {
         defer { perform("message_unref", on: message) }
         func header(_ name: String) -> String? {
-            function("message_get_\(name)", as: (@convention(c) (Pointer) -> Text).self)?(message).map { String(cString: $0) }
+            function("message_get_\(name)", as: (@convention(c) (Pointer) -> Text).self)?(message).map {
+                String(cString: $0)
+            }
         }
         let arguments = withIterator { iterator in
             link("message_iter_init", message, iterator)
@@ -123,7 +135,8 @@ final class SessionBus {
         case "v": return inner().first ?? .null
         case "e": return .array(inner())
         case "a":
-            return .object(inner().compactMap(\.array).reduce(into: [:]) { $0[$1.first?.string ?? ""] = $1.last ?? .null })
+            return .object(
+                inner().compactMap(\.array).reduce(into: [:]) { $0[$1.first?.string ?? ""] = $1.last ?? .null })
         default: return .null
         }
     }

@@ -18,18 +18,20 @@ package enum Reader {
     private static func payloads(inJPEG file: UnsafeBufferPointer<UInt8>) throws -> [Bytes] {
         var leastSide = 1000
         while true {
-            let (image, shrink) = try JPEGDecoder.decode(file, leastSide: leastSide)
+            let (image, shrink) = try JPEGDecoder.decode(
+                file, leastSide: leastSide, luminance: Luminance(backdrop: 255))
             let payloads = try CodeSearch.payloads(in: image)
             if !payloads.isEmpty || shrink == 1 { return payloads }
             leastSide = .max
         }
     }
 
-    private static func decode(
+    static func decode(
         _ file: UnsafeBufferPointer<UInt8>, as format: PictureFormat?, luminance: inout Luminance
     ) throws -> GreyImage {
         switch format {
         case .png: return try PNGDecoder.decode(file, luminance: &luminance)
+        case .jpeg: return try JPEGDecoder.decode(file, leastSide: 256, luminance: luminance).image
         case .webp: return try WebPDecoder.decode(file, luminance: &luminance)
         case .gif: return try GIFDecoder.decode(file, luminance: &luminance)
         case .bmp: return try BMPDecoder.decode(file, luminance: &luminance)

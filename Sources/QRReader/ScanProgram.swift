@@ -6,7 +6,10 @@ package enum ScanProgram {
         let report: ScanReport
         do {
             try Confinement.enter()
-            report = ScanReport(payloads: try Reader.payloads(in: input()))
+            report =
+                CommandLine.arguments.contains(ScanReport.thumbnailArgument)
+                ? ScanReport(thumbnail: try Reader.thumbnail(of: input()))
+                : ScanReport(payloads: try Reader.payloads(in: input()))
         } catch { report = ScanReport(Failure(error)) }
         try? Descriptor.standardOutput.write(report.json.jsonBytes)
         Process.exit(0)
@@ -16,7 +19,9 @@ package enum ScanProgram {
     private static func input() throws -> UnsafeBufferPointer<UInt8> {
         let room = UnsafeMutableBufferPointer<UInt8>.allocate(capacity: Limits.sourceBytes)
         var count = 0
-        while case let more = try Descriptor.standardInput.read(into: .init(rebasing: UnsafeMutableRawBufferPointer(room)[count...])), more > 0 {
+        while case let more = try Descriptor.standardInput.read(
+            into: .init(rebasing: UnsafeMutableRawBufferPointer(room)[count...])), more > 0
+        {
             count += more
         }
         return UnsafeBufferPointer(rebasing: room[..<count])

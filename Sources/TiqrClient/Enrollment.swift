@@ -12,6 +12,8 @@ package struct PreparedEnrollment: Sendable {
     package let metadataURL: WebURL
     package let enrollmentURL: WebURL
     package let loginURL: WebURL
+    /// Nil if there is none, or it may not be contacted.
+    package internal(set) var logoURL: WebURL?
     /// The stored identities that this one would replace.
     package internal(set) var existing: [Identity] = []
     /// Whether only other servers have used this service identifier so far.
@@ -65,6 +67,7 @@ extension TiqrClient {
             metadata: metadata, linkURL: linkURL, metadataURL: response.url,
             enrollmentURL: try admit(metadata.enrollmentURL, as: "enrollmentUrl"),
             loginURL: try admit(metadata.authenticationURL, as: "authenticationUrl"))
+        enrollment.logoURL = metadata.logoURL.flatMap { try? admit($0, as: "logoUrl") }
         let account = enrollment.account
         try keystore.read { records in
             enrollment.existing = try records.find(term: account.subject).records.compactMap { Identity($0) }

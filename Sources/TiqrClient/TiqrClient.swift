@@ -59,7 +59,8 @@ extension TiqrLink {
                 switch (error, LinkParser.scheme(of: text)) {
                 case (.notTiqr, "https"), (.notTiqr, "http"):
                     "web addresses are not fetched: if it is a picture of the code, save the image and give the file"
-                case (.notTiqr, _): "Tiqr links start with tiqrenroll:// or tiqrauth://; a screenshot of the code works too"
+                case (.notTiqr, _):
+                    "Tiqr links start with tiqrenroll:// or tiqrauth://; a screenshot of the code works too"
                 default: "copy the whole link and put it in quotes, or use a screenshot of the QR code"
                 }
             throw Failure(error == .tooLong ? .tooLarge : .invalidLink, "\(error.description)", hint: hint)

@@ -21,6 +21,7 @@ def unprivileged():
         client = Client(Path(folder))
         if os.getuid() == 0:
             client.program = shutil.copy(CLIENT, folder)
+            shutil.copy(CLIENT.with_name("tiqr-scan"), folder)
             client.process_options = {"user": 65534, "group": 65534, "extra_groups": []}
             os.chown(folder, 65534, 65534)
         yield client

@@ -244,3 +244,53 @@ def decrypt(*arguments):
 def sql(path, statement, *values):
     with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
         return database.execute(statement, values).fetchall()
+
+
+def preloadable(name, folder):
+    """Builds a C file of the fixtures for LD_PRELOAD."""
+    library = folder / f"{name}.so"
+    subprocess.run(["gcc", "-Wall", "-Werror", "-shared", "-fPIC", "-o", library, FIXTURES / f"{name}.c"], check=True)
+    return str(library)
+
+
+class Tmux:
+    """A shell in a real terminal emulator."""
+
+    def __init__(self, client, columns=80, rows=24):
+        self.prefix = ["tmux", "-u", "-f", "/dev/null", "-S", client.home / "tmux"]
+        self.env = client.env | {"PATH": f"{BIN}:{client.env['PATH']}"}
+        self.command("new-session", "-d", "-x", columns, "-y", rows, "-c", client.home, "PS1='ready$ ' bash --norc")
+        self.expect("ready$")
+
+    def command(self, *arguments):
+        return subprocess.check_output([*self.prefix, *map(str, arguments)], env=self.env, text=True)
+
+    def stop(self):
+        self.command("kill-server")
+
+    @property
+    def screen(self):
+        return self.command("capture-pane", "-p")
+
+    def expect(self, *texts, absent=None):
+        def shows():
+            screen = self.screen
+            return all(text in screen for text in texts) and not (absent and absent in screen)
+
+        try:
+            wait_for(shows)
+        except AssertionError:
+            raise AssertionError(f"waited for {texts} without {absent!r} in:\n{self.screen}") from None
+        return self
+
+    def keys(self, *names):
+        self.command("send-keys", *names)
+        return self
+
+    def type(self, line):
+        return self.keys("-l", "--", line).keys("Enter")
+
+    def paste(self, text):
+        self.command("set-buffer", "--", text)
+        self.command("paste-buffer", "-p")
+        return self

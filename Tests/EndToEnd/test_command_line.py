@@ -119,7 +119,7 @@ def test_usage_errors(client, arguments, advice):
 
 def test_help_and_version(client):
     overview = client.run("--help").out
-    assert "enroll" in overview and "rekey" not in overview and "init" not in overview
+    assert "enroll" in overview and "rekey" not in overview and "import" not in overview
     assert "--offline" in client.run("auth", "--help").out == client.run("help", "auth").out
     assert (
         max(map(len, (overview + client.run("help", "options").out + client.run("help", "all").out).splitlines())) <= 80

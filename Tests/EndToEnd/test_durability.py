@@ -5,11 +5,10 @@ import os
 import random
 import shutil
 import sqlite3
-import subprocess
 import time
 
 import pytest
-from harness import FIXTURES, Client
+from harness import Client, preloadable
 
 KILLS = int(os.environ.get("TIQR_KILLS", 60))
 OPERATIONS = ["first-enroll", "enroll", "replace", "passwd", "rekey", "restore"]
@@ -17,9 +16,7 @@ OPERATIONS = ["first-enroll", "enroll", "replace", "passwd", "rekey", "restore"]
 
 @pytest.fixture(scope="module")
 def faults(tmp_path_factory):
-    library = tmp_path_factory.mktemp("faults") / "faults.so"
-    subprocess.run(["gcc", "-Wall", "-Werror", "-shared", "-fPIC", "-o", library, FIXTURES / "faults.c"], check=True)
-    return library
+    return preloadable("faults", tmp_path_factory.mktemp("faults"))
 
 
 class Scenario:
@@ -64,7 +61,7 @@ class Scenario:
         self.reset()
         mark = self.client.home / "mark"
         mark.unlink(missing_ok=True)
-        env = {"LD_PRELOAD": str(library), "FAULT": fault, "FAULT_AT": str(step), "FAULT_MARK": str(mark)}
+        env = {"LD_PRELOAD": library, "FAULT": fault, "FAULT_AT": str(step), "FAULT_MARK": str(mark)}
         status = self.client.run(*self.arguments, env=env).status
         return status if mark.exists() else None
 

@@ -1,43 +1,17 @@
 """Everything that can stand for SOURCE."""
 
 import base64
-import io
 import shutil
 import subprocess
 
 import pytest
-import segno
+from codes import ENROLLMENT, LOGIN, OTHER_LOGIN, encoded, picture, texts
 from harness import CLIENT, SESSION_KEY
-from PIL import Image
-
-LOGIN = f"tiqrauth://zo%C3%AB@idp.example.org/{SESSION_KEY}/18675041be/Portal/2"
-OTHER_LOGIN = LOGIN.replace("zo%C3%AB", "bob")
-ENROLLMENT = "tiqrenroll://https://idp.example.org/tiqr?key=one-time&a=b"
 
 
-def picture(*texts):
-    """The codes side by side, as segno draws them."""
-    sheet = Image.new("RGB", (400 * max(1, len(texts)), 400), "white")
-    for index, text in enumerate(texts):
-        buffer = io.BytesIO()
-        segno.make_qr(text, encoding="utf-8").save(buffer, kind="png", scale=5)
-        sheet.paste(Image.open(buffer), (400 * index + 20, 20))
-    return sheet
-
-
-def encoded(image, kind="PNG", **options):
-    buffer = io.BytesIO()
-    image.save(buffer, kind, **options)
-    return buffer.getvalue()
-
-
-def texts(client, *arguments, **options):
-    return [code["text"] for code in client.ok("scan", *arguments, **options)["codes"]]
-
-
-@pytest.mark.parametrize("kind", ["PNG", "JPEG"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "GIF", "BMP"])
 def test_pictures_by_content(client, kind):
-    content = encoded(picture(LOGIN), kind)
+    content = encoded(picture(LOGIN).convert("1" if kind == "BMP" else "RGB"), kind)  # an argument holds 128 KiB
     path = client.file("a shot.txt", content)
     uri = "data:image/png;base64," + base64.b64encode(content).decode()
     for source in (path, path.as_uri(), uri, client.file("uri", uri + "\n")):
@@ -119,3 +93,18 @@ def test_helper_is_not_taken_from_path(client):
         [lonely, "scan", "-", "--json"], input=encoded(picture(LOGIN)), env=env, capture_output=True
     )
     assert result.returncode == 1 and b"helper_missing" in result.stdout
+
+
+def test_the_code_of_the_kind_needed_is_taken(client, mock):
+    client.ok("enroll", "-", input=encoded(picture("https://apps.example.org", mock.link(), mock.enrollment())))
+    two = client.file("two", encoded(picture(mock.enrollment(), OTHER_LOGIN, mock.link(), mock.link())))
+    client.fails(3, "ambiguous_source", "auth", two)
+    client.fails(5, "unknown_identity", "auth", two, "--pick", 1)
+    client.fails(2, "usage", "auth", two, "--pick", 3)
+    client.ok("auth", two, "--pick", 2)
+    assert client.terminal("auth", two).expect("2  log in at idp.example.org as ann").expect("[1-2]", "2").finish() == 0
+
+
+def test_image_address_gets_a_hint_and_is_not_fetched(client, mock):
+    assert "save the image" in client.fails(3, "invalid_link", "scan", f"{mock.url}/qr.png")["error"]["hint"]
+    assert not mock.requests

@@ -171,7 +171,9 @@ def test_second_enrolment_needs_replace(client, mock):
 
 def test_a_reply_that_quotes_the_secret_is_masked(client, mock):
     mock.service = {"enrollmentUrl": f"{mock.url}/enroll?user=ann&otp=a-one-time-credential"}
-    mock.enroll_then(lambda request: (200, {"responseCode": 101, "message": request.form["secret"].upper() + request.target}))
+    mock.enroll_then(
+        lambda request: (200, {"responseCode": 101, "message": request.form["secret"].upper() + request.target})
+    )
     result = client.run("enroll", mock.enrollment(), "--json", "--trace")
     assert "one-time" not in result.out + result.err
     assert mock.secrets["ann"].hex() not in (result.out + result.err).lower()

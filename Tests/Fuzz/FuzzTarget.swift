@@ -89,7 +89,9 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
     }
 
     /// `scripts/fuzz` adds a picture of each format.
-    static let picture: FuzzTarget = FuzzTarget("picture", samples: [try? QRCode("tiqr").png(), bitmapSample].compactMap { $0 }) {
+    static let picture: FuzzTarget = FuzzTarget(
+        "picture", samples: [try? QRCode("tiqr").png(), bitmapSample].compactMap { $0 }
+    ) {
         try $0.withUnsafeBufferPointer { try Reader.payloads(in: $0) }.allSatisfy { $0.count <= 7089 }
     }
 

@@ -11,5 +11,7 @@ segno.make_qr("tiqrauth://idp/ab/cd").save(buffer, kind="png", scale=2)
 for mode in ("1", "P", "RGB", "RGBA", "CMYK"):
     for angle in (0, 20):
         picture = Image.open(buffer).convert(mode).rotate(angle)
-        for kind in {"RGB": ["jpg", "webp", "bmp"], "CMYK": ["jpg"], "RGBA": ["png", "webp"]}.get(mode, ["png", "gif", "bmp"]):
+        for kind in {"RGB": ["jpg", "webp", "bmp"], "CMYK": ["jpg"], "RGBA": ["png", "webp"]}.get(
+            mode, ["png", "gif", "bmp"]
+        ):
             picture.save(f"{sys.argv[1]}/{mode}-{angle}.{kind}")

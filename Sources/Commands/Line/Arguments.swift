@@ -12,7 +12,7 @@ struct Arguments: Sendable {
         try takeOptions(from: words[...], known: Option.global + commands.flatMap(\.options))
         if has(.version) { return }
         guard !operands.isEmpty else {
-            try check(against: nil)
+            if !has(.help) { try check(against: .app) }
             return
         }
         guard let command = commands.first(where: { operands.starts(with: $0.words) }) else {
@@ -46,6 +46,14 @@ struct Arguments: Sendable {
     func integer(_ option: Option, in range: ClosedRange<Int>) throws -> Int? {
         try read(option, expected: "a whole number from \(range.lowerBound) to \(range.upperBound)") { text in
             Int(digits: text.utf8).flatMap { range.contains($0) ? $0 : nil }
+        }
+    }
+
+    func seconds(_ option: Option) throws -> Int? {
+        try read(option, expected: "a time from 1s to 720h, with s, m or h") { text in
+            guard let unit = ["s": 1, "m": 60, "h": 3600][text.suffix(1)], let count = Int(digits: text.utf8.dropLast())
+            else { return nil }
+            return (1...720 * 3600 / unit).contains(count) ? count * unit : nil
         }
     }
 
@@ -115,12 +123,11 @@ struct Arguments: Sendable {
         }
     }
 
-    private func check(against command: Command?) throws {
-        let allowed = Set((Option.global + (command?.options ?? [])).map(\.name))
+    private func check(against command: Command) throws {
+        let allowed = Set((Option.global + command.options).map(\.name))
         if let stray = values.keys.sorted().first(where: { !allowed.contains($0) }) {
-            throw usage(command.map { "\($0.name) does not take \(stray)" } ?? "\(stray) needs a command")
+            throw usage(self.command == nil ? "\(stray) needs a command" : "\(command.name) does not take \(stray)")
         }
-        guard let command else { return }
         guard operands.count <= command.operands.count else {
             throw usage("too many arguments for \(command.synopsis); put a link or a name with spaces in quotes")
         }

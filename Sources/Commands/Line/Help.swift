@@ -1,3 +1,4 @@
+import Desktop
 import Support
 
 enum Help {
@@ -15,6 +16,7 @@ enum Help {
         tiqr-client: a Tiqr authenticator for the terminal
 
         Usage:
+          tiqr-client                        Open the terminal app
           tiqr-client enroll shot.png        Enrol from a screenshot of the QR code
           tiqr-client auth 'tiqrauth://...'  Approve a login
 
@@ -25,13 +27,14 @@ enum Help {
         """
     }
 
-    /// `all`, `options`, `roff`, a command, or the first word of several.
+    /// `all`, `options`, a command, or the first word of several. `roff` and `desktop-entry` are for the build.
     static func page(on topic: [String]) throws -> String {
         switch topic {
         case []: return overview
         case ["all"]:
             let groups = Command.Group.allCases.filter { !Command.table($0).isEmpty }
             return (groups.map(section) + [paragraph(sourceNote)]).joined(separator: "\n\n")
+        case ["desktop-entry"]: return LinkHandler.entry(program: Product.name)
         case ["roff"]: return Manual.reference
         case ["options"]: return "Options for every command:\n" + list(Option.global)
         default:

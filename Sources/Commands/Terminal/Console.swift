@@ -36,7 +36,8 @@ struct Console: Sendable {
 
     func warn(_ text: DisplayText) { say(messages.paint("warning:", .warning) + " " + text) }
 
-    func explain(_ failure: Failure) {
+    func report(_ failure: Failure) {
+        if isJSON { try? write(json: failure.json) }
         say("\(messages.paint("error:", .bad)) \(failure.message)\n\(messages.paint("hint:", .faint)) \(failure.hint)")
     }
 

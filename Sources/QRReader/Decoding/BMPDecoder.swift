@@ -15,11 +15,13 @@ struct BMPDecoder {
         let signedHeight = try isOS2 ? number(at: 20, 2) : Int(Int32(truncatingIfNeeded: number(at: 22, 4)))
         let (bits, compression) = try isOS2 ? (number(at: 24, 2), 0) : (number(at: 28, 2), number(at: 30, 4))
         let image = try GreyImage(width: width, height: abs(signedHeight))
-        func row(_ index: Int) -> UnsafeMutablePointer<UInt8> { image.row(signedHeight < 0 ? index : image.height - 1 - index) }
+        func row(_ index: Int) -> UnsafeMutablePointer<UInt8> {
+            image.row(signedHeight < 0 ? index : image.height - 1 - index)
+        }
 
         let palette = (0..<256).map { index in
             let colour = UInt32((try? number(at: 14 + headerSize + index * (isOS2 ? 3 : 4), 3)) ?? 0)
-            return UInt8(Luminance.of(red: colour >> 16, green: colour >> 8 & 255, blue: colour & 255))
+            return UInt8(luminance.of(red: colour >> 16, green: colour >> 8 & 255, blue: colour & 255))
         }
         if [[1, 8], [2, 4]].contains([compression, bits]) {
             try decodeRuns(from: start, bits: bits) { x, y, index in
@@ -43,7 +45,7 @@ struct BMPDecoder {
                 }
                 let pixel = try number(at: source + x * bits / 8, bits / 8)
                 func channel(_ mask: Int) -> UInt32 { mask == 0 ? 255 : UInt32((pixel & mask) * 255 / mask) }
-                let grey = Luminance.of(red: channel(masks[0]), green: channel(masks[1]), blue: channel(masks[2]))
+                let grey = luminance.of(red: channel(masks[0]), green: channel(masks[1]), blue: channel(masks[2]))
                 target[x] = luminance.blend(grey, alpha: channel(masks[3]))
             }
         }
@@ -57,7 +59,8 @@ struct BMPDecoder {
         return try [number(at: 54, 4), number(at: 58, 4), number(at: 62, 4), alpha]
     }
 
-    private func decodeRuns(from start: Int, bits: Int, plot: (_ x: Int, _ y: Int, _ index: Int) throws -> Void) throws {
+    private func decodeRuns(from start: Int, bits: Int, plot: (_ x: Int, _ y: Int, _ index: Int) throws -> Void) throws
+    {
         var (position, x, y) = (start, 0, 0)
         func next() throws -> Int {
             position += 1

@@ -35,7 +35,7 @@ enum GIFDecoder {
         var greys = Bytes(repeating: 0, count: 256)
         for index in 0..<min(256, Int(map.ColorCount)) {
             let colour = map.Colors[index]
-            let grey = Luminance.of(red: UInt32(colour.Red), green: UInt32(colour.Green), blue: UInt32(colour.Blue))
+            let grey = luminance.of(red: UInt32(colour.Red), green: UInt32(colour.Green), blue: UInt32(colour.Blue))
             greys[index] = luminance.blend(grey, alpha: index == transparent ? 0 : 255)
         }
 
@@ -59,7 +59,9 @@ enum GIFDecoder {
             var block: UnsafeMutablePointer<GifByteType>?
             try check(DGifGetExtension(gif, &code, &block))
             // The block's length, its flags, two bytes of delay, and the colour.
-            if code == GRAPHICS_EXT_FUNC_CODE, let block, block[0] == 4, block[1] & 1 == 1 { transparent = Int(block[4]) }
+            if code == GRAPHICS_EXT_FUNC_CODE, let block, block[0] == 4, block[1] & 1 == 1 {
+                transparent = Int(block[4])
+            }
             while block != nil { try check(DGifGetExtensionNext(gif, &block)) }
             try check(DGifGetRecordType(gif, &type))
         }

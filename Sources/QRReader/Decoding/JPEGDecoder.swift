@@ -3,7 +3,9 @@ import Support
 
 enum JPEGDecoder {
     /// Decodes at a half, a quarter or an eighth of the size, if that leaves the longer side at least `leastSide`.
-    static func decode(_ file: UnsafeBufferPointer<UInt8>, leastSide: Int) throws -> (image: GreyImage, shrink: Int) {
+    static func decode(_ file: UnsafeBufferPointer<UInt8>, leastSide: Int, luminance: Luminance) throws -> (
+        image: GreyImage, shrink: Int
+    ) {
         let reader = UnsafeMutablePointer<jpeg_reader>.allocate(capacity: 1)
         reader.initialize(to: jpeg_reader())
         defer {
@@ -20,25 +22,27 @@ enum JPEGDecoder {
         try GreyImage.checkSize(width: width, height: height)
         let shrink = [8, 4, 2].first { max(width, height) / $0 >= leastSide } ?? 1
         let hasInks = [JCS_CMYK, JCS_YCCK].contains(reader.pointee.decoder.jpeg_color_space)
-        reader.pointee.decoder.out_color_space = hasInks ? JCS_CMYK : JCS_GRAYSCALE
+        reader.pointee.decoder.out_color_space =
+            hasInks ? JCS_CMYK : luminance.isBrightness ? JCS_GRAYSCALE : JCS_EXT_RGBA
+        let isGrey = !hasInks && luminance.isBrightness
         reader.pointee.decoder.scale_num = 1
         reader.pointee.decoder.scale_denom = UInt32(shrink)
         try check(jpeg_reader_start(reader))
 
         let image = try GreyImage(
             width: Int(reader.pointee.decoder.output_width), height: Int(reader.pointee.decoder.output_height))
-        var inks = Bytes(repeating: 0, count: hasInks ? 4 * image.width : 0)
-        // Adobe's programs store the inks inverted, and say so with a marker.
-        let inversion: UInt8 = reader.pointee.decoder.saw_Adobe_marker == 0 ? 255 : 0
+        var inks = Bytes(repeating: 0, count: isGrey ? 0 : 4 * image.width)
+        // Adobe's programs store the inks inverted, and say so with a marker. Then they read like opaque RGBA.
+        let inversion: UInt8 = hasInks && reader.pointee.decoder.saw_Adobe_marker == 0 ? 255 : 0
         for y in 0..<image.height {
-            guard hasInks else {
+            guard !isGrey else {
                 try check(jpeg_reader_row(reader, image.row(y)))
                 continue
             }
             try check(jpeg_reader_row(reader, &inks))
             for x in 0..<image.width {
                 func light(_ ink: Int) -> UInt32 { UInt32(inks[4 * x + ink] ^ inversion) }
-                image.row(y)[x] = UInt8(Luminance.of(red: light(0), green: light(1), blue: light(2)) * light(3) / 255)
+                image.row(y)[x] = UInt8(luminance.of(red: light(0), green: light(1), blue: light(2)) * light(3) / 255)
             }
         }
         return (image, shrink)

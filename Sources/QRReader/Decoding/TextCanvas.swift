@@ -55,7 +55,9 @@ struct TextCanvas {
                 let isBlock = (0x2580...0x259f).contains(scalar.value)
                 let filled = isBlock ? Self.blocks[Int(scalar.value - 0x2580)] : scalar == "#" ? 15 : 0
                 let cell = Cell(repeating: paper).replacing(with: ink, where: Cell(1, 2, 4, 8) & filled .!= 0)
-                let width = scalar == "\t" ? 8 - cells.count % 8 : scalar.value < 0x20 ? 0 : isBlock ? 1 : DisplayText.width(of: scalar)
+                let width =
+                    scalar == "\t"
+                    ? 8 - cells.count % 8 : scalar.value < 0x20 ? 0 : isBlock ? 1 : DisplayText.width(of: scalar)
                 cells += repeatElement(cell, count: width)
             }
         }
@@ -65,14 +67,15 @@ struct TextCanvas {
     /// Select Graphic Rendition, ECMA-48 section 8.3.117, with xterm's 256 and direct colours.
     private mutating func apply(_ codes: ArraySlice<Int>) {
         var rest = codes
+        let luminance = Luminance(backdrop: 0)
         func extendedColour() -> UInt8 {
             func next() -> UInt32 { UInt32(UInt8(clamping: rest.popFirst() ?? 0)) }
-            guard next() == 5 else { return UInt8(Luminance.of(red: next(), green: next(), blue: next())) }
+            guard next() == 5 else { return UInt8(luminance.of(red: next(), green: next(), blue: next())) }
             let index = next()
             if index < 16 { return Self.namedGreys[Int(index)] }
             if index >= 232 { return UInt8(8 + 10 * (index - 232)) }
             let cube = index - 16
-            return UInt8(Luminance.of(red: cube / 36 * 51, green: cube / 6 % 6 * 51, blue: cube % 6 * 51))
+            return UInt8(luminance.of(red: cube / 36 * 51, green: cube / 6 % 6 * 51, blue: cube % 6 * 51))
         }
         while let code = rest.popFirst() {
             switch code {

@@ -14,9 +14,18 @@ enum WebPDecoder {
         }
         defer { WebPDemuxReleaseIterator(&frame) }
 
-        // The luma plane is the grey picture. The decoder insists on room for colour, which is never looked at.
         let (width, height) = (Int(frame.width), Int(frame.height))
         let image = try GreyImage(width: width, height: height)
+        guard luminance.isBrightness else {
+            guard let rgba = WebPDecodeRGBA(frame.fragment.bytes, frame.fragment.size, nil, nil) else {
+                throw Failure.brokenPicture(.webp)
+            }
+            defer { WebPFree(rgba) }
+            luminance.convert(rgba, channels: 4, count: image.count, into: image.pixels)
+            return image
+        }
+
+        // The luma plane is the grey picture. The decoder insists on room for colour, which is never looked at.
         let colour = try GreyImage(width: (width + 1) / 2, height: (height + 1) / 2)
         let alpha = frame.has_alpha == 0 ? nil : try GreyImage(width: width, height: height)
         config.output.colorspace = alpha == nil ? MODE_YUV : MODE_YUVA

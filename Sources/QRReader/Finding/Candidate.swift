@@ -1,9 +1,9 @@
 /// Three finders that may be the corners of one code, and the map from its modules to the picture.
 struct Candidate {
     /// The finder at the right angle, and those to its right and below it.
-    let corner: Finder
-    let right: Finder
-    let below: Finder
+    private(set) var corner: Finder
+    private(set) var right: Finder
+    private(set) var below: Finder
     /// Modules along a side.
     var dimension: Int
     /// How much farther from the camera `right` and `below` are than `corner`. (1, 1) is a flat scan.
@@ -19,11 +19,14 @@ struct Candidate {
         for corner in finders {
             func distance(_ other: Finder) -> Float { (other.centre - corner.centre).length }
             let near = finders.filter { other in
-                other.isInverted == corner.isInverted && max(other.module, corner.module) < 2 * min(other.module, corner.module)
+                other.isInverted == corner.isInverted
+                    && max(other.module, corner.module) < 2 * min(other.module, corner.module)
                     && distance(other) > 8 * corner.module && distance(other) < 200 * corner.module
             }
             // Far but clear finders stay in, since the code's own data may hold nearer look-alikes.
-            let best = near.sorted { distance($0) / ($0.quality * $0.quality) < distance($1) / ($1.quality * $1.quality) }.prefix(8)
+            let best = near.sorted {
+                distance($0) / ($0.quality * $0.quality) < distance($1) / ($1.quality * $1.quality)
+            }.prefix(8)
             for right in best {
                 for below in best { candidates += Candidate(corner, right, below, in: image).map { [$0] } ?? [] }
             }
@@ -38,7 +41,8 @@ struct Candidate {
         func modules(to other: Finder) -> (span: Float, depth: Float) {
             let side = other.centre - corner.centre
             func size(_ finder: Finder) -> Float {
-                finder.measure(in: image, along: side / side.length, reach: 9 * finder.module + 2)?.module ?? finder.module
+                finder.measure(in: image, along: side / side.length, reach: 9 * finder.module + 2)?.module
+                    ?? finder.module
             }
             let (near, far) = (size(corner), size(other))
             return (side.length / (near * far).squareRoot(), (near / far).squareRoot())
@@ -57,8 +61,19 @@ struct Candidate {
     /// Pixels to a module, on average.
     var module: Float { ((right.centre - corner.centre).length + (below.centre - corner.centre).length) / (2 * span) }
 
+    /// The same code in a picture of half the size.
+    var halved: Candidate {
+        var half = self
+        (half.corner.centre, half.right.centre, half.below.centre) = (
+            corner.centre / 2, right.centre / 2, below.centre / 2
+        )
+        return half
+    }
+
     /// The outline in the picture.
-    var outline: [Point] { [Point(0, 0), Point(1, 0), Point(1, 1), Point(0, 1)].map { position(of: $0 * Float(dimension)) } }
+    var outline: [Point] {
+        [Point(0, 0), Point(1, 0), Point(1, 1), Point(0, 1)].map { position(of: $0 * Float(dimension)) }
+    }
 
     /// Where a point in modules lies in the picture.
     @inline(__always)

@@ -29,7 +29,9 @@ struct CodeSearch {
 
     private mutating func run() throws {
         // Halving removes grain and the seams between a terminal's lines, and brings huge modules within reach.
-        while let last = levels.last, min(last.width, last.height) >= 4 * Self.leastSide { levels.append(try last.halved()) }
+        while let last = levels.last, min(last.width, last.height) >= 4 * Self.leastSide {
+            levels.append(try last.halved())
+        }
         for level in levels.indices { try locate(at: level, acceptingOpen: false) }
         try insist()
         guard symbols.isEmpty else { return }
@@ -46,7 +48,11 @@ struct CodeSearch {
         for candidate in Candidate.all(among: finders, in: image) where plainTries > 0 && !isRead(candidate, level) {
             // Once something is read, only what is clearly another code is worth the time.
             guard candidate.score > (symbols.isEmpty ? 0.3 : 0.7) else { break }
-            if try read(candidate.crop(from: image, scale: 4, repainted: acceptingOpen), as: candidate, level) { continue }
+            // Sampling a picture that is much finer than the crop would turn its grain into moire.
+            var (candidate, level) = (candidate, level)
+            while candidate.module > 7, level + 1 < levels.count { (candidate, level) = (candidate.halved, level + 1) }
+            let crop = try candidate.crop(from: levels[level], scale: 4, repainted: acceptingOpen)
+            if read(crop, as: candidate, level) { continue }
             plainTries -= 1
             stubborn.append((candidate, level))
         }
@@ -68,7 +74,9 @@ struct CodeSearch {
         for (each, repainted) in [(candidate, false), (refined.first ?? candidate, true)] {
             for scale in [4, 3, 6] {
                 let crop = try each.crop(from: image, scale: scale, repainted: repainted)
-                if try read(crop, as: each, level) || read(crop.sharpened(reach: (scale + 1) / 2), as: each, level) { return true }
+                if try read(crop, as: each, level) || read(crop.sharpened(reach: (scale + 1) / 2), as: each, level) {
+                    return true
+                }
             }
         }
         return false
@@ -100,7 +108,9 @@ struct CodeSearch {
         [candidate.corner, candidate.right, candidate.below].contains { isRead($0.centre, level) }
     }
 
-    private func isRead(_ point: Point, _ level: Int) -> Bool { symbols.contains { $0.contains(point * Float(1 << level)) } }
+    private func isRead(_ point: Point, _ level: Int) -> Bool {
+        symbols.contains { $0.contains(point * Float(1 << level)) }
+    }
 
     /// Line by line from the top, where codes that overlap in height share a line.
     private var inReadingOrder: [Symbol] {

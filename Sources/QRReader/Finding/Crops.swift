@@ -7,18 +7,12 @@ extension Candidate {
     /// - Parameter repainted: With perfect finders and a clean margin, whatever the picture has there.
     func crop(from image: GreyImage, scale: Int, repainted: Bool = false) throws -> GreyImage {
         let side = (dimension + 2 * Self.margin) * scale
-        // Several samples to a pixel where the picture is finer, or a screen's own grid would show as moire.
-        let samples = module > 1.5 * Float(scale) ? min(3, Int(module / Float(scale) + 0.5)) : 1
-        let step = 1 / Float(scale * samples)
+        let step = 1 / Float(scale)
         return try GreyImage(width: side, height: side) { x, y in
-            if repainted, let isInk = fixedModule(x / scale - Self.margin, y / scale - Self.margin) { return isInk ? 40 : 215 }
-            var sum: Float = 0
-            for down in y * samples..<(y + 1) * samples {
-                for across in x * samples..<(x + 1) * samples {
-                    sum += lightness(in: image, at: (Point(Float(across), Float(down)) + 0.5) * step - Float(Self.margin))
-                }
+            if repainted, let isInk = fixedModule(x / scale - Self.margin, y / scale - Self.margin) {
+                return isInk ? 40 : 215
             }
-            return 40 + 175 * sum / Float(samples * samples)
+            return 40 + 175 * lightness(in: image, at: (Point(Float(x), Float(y)) + 0.5) * step - Float(Self.margin))
         }
     }
 
@@ -30,7 +24,9 @@ extension Candidate {
             return offsets.reduce(0) { $0 + lightness(in: image, at: centre + $1) }
         }
         func mean(around x: Int, _ y: Int, reach: Int) -> Float {
-            let (columns, rows) = (max(x - reach, 0)...min(x + reach, dimension - 1), max(y - reach, 0)...min(y + reach, dimension - 1))
+            let (columns, rows) = (
+                max(x - reach, 0)...min(x + reach, dimension - 1), max(y - reach, 0)...min(y + reach, dimension - 1)
+            )
             let sum = rows.reduce(0) { sum, row in columns.reduce(sum) { $0 + values[row * dimension + $1] } }
             return sum / Float(columns.count * rows.count)
         }
@@ -38,7 +34,9 @@ extension Candidate {
         let modules = try GreyImage(width: side, height: side) { column, row in
             let (x, y) = (column - Self.margin, row - Self.margin)
             // The wide mean follows shadows and glare. The near one undoes some of the neighbours' blur.
-            let isInk = fixedModule(x, y) ?? (values[y * dimension + x] < 0.7 * mean(around: x, y, reach: 4) + 0.3 * mean(around: x, y, reach: 1))
+            let isInk =
+                fixedModule(x, y)
+                ?? (values[y * dimension + x] < 0.7 * mean(around: x, y, reach: 4) + 0.3 * mean(around: x, y, reach: 1))
             return isInk ? 0 : 255
         }
         return try GreyImage(width: 3 * side, height: 3 * side) { Float(modules.row($1 / 3)[$0 / 3]) }
@@ -110,7 +108,8 @@ extension Candidate {
     private func fixedModule(_ x: Int, _ y: Int) -> Bool? {
         guard min(x, y) >= 0, max(x, y) < dimension else { return false }
         let (fromLeft, fromTop) = (abs(x - 3), abs(y - 3))
-        let ring = min(max(fromLeft, fromTop), max(abs(dimension - 4 - x), fromTop), max(fromLeft, abs(dimension - 4 - y)))
+        let ring = min(
+            max(fromLeft, fromTop), max(abs(dimension - 4 - x), fromTop), max(fromLeft, abs(dimension - 4 - y)))
         return ring > 4 ? nil : ring <= 1 || ring == 3
     }
 }

@@ -32,7 +32,8 @@ extension GreyImage {
             let (upper, lower, target) = (row(2 * y), row(2 * y + 1), half.row(y))
             for x in 0..<half.width {
                 let above = UInt16(upper[2 &* x]) &+ UInt16(upper[2 &* x &+ 1])
-                target[x] = UInt8(truncatingIfNeeded: (above &+ UInt16(lower[2 &* x]) &+ UInt16(lower[2 &* x &+ 1])) &>> 2)
+                target[x] = UInt8(
+                    truncatingIfNeeded: (above &+ UInt16(lower[2 &* x]) &+ UInt16(lower[2 &* x &+ 1])) &>> 2)
             }
         }
         return half

@@ -35,7 +35,9 @@ struct Finder {
     }
 
     /// Measures it along a unit vector: its module size there, and where its centre lies on that line.
-    func measure(in image: GreyImage, along direction: Point, reach: Float) -> (module: Float, error: Float, centre: Point)? {
+    func measure(in image: GreyImage, along direction: Point, reach: Float) -> (
+        module: Float, error: Float, centre: Point
+    )? {
         guard let ahead = edges(in: image, along: direction, reach: reach),
             let behind = edges(in: image, along: -direction, reach: reach),
             let (module, error) = Self.fit(

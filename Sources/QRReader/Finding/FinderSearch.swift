@@ -56,7 +56,8 @@ struct FinderSearch {
             if finders.suffix(64).contains(where: { ($0.centre - centre).length < 2.5 * module }) { continue }
             let (ink, paper) = greys(y: y, edges: .init(rebasing: edges[start + 1...start + 4]))
             guard abs(ink - paper) >= 6,
-                let finder = confirmed(Finder(centre: centre, module: module, ink: ink, paper: paper, isOpen: acceptsOpen))
+                let finder = confirmed(
+                    Finder(centre: centre, module: module, ink: ink, paper: paper, isOpen: acceptsOpen))
             else { continue }
             finders.append(finder)
             if finders.count > 2 * Self.mostFinders { keepBest() }

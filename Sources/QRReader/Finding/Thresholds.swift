@@ -56,9 +56,10 @@ struct Thresholds {
     @inline(__always)
     static func darkBits(of pixels: Tile, below level: UInt8) -> UInt32 {
         let weights = Tile(1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128)
-        let halves = unsafeBitCast(Tile().replacing(with: weights, where: pixels .< level), to: SIMD2<UInt64>.self)
+        let isDark = unsafeBitCast(pixels .< Tile(repeating: level), to: SIMD2<UInt64>.self)
+        let halves = isDark & unsafeBitCast(weights, to: SIMD2<UInt64>.self)
         // The multiplication adds up the eight bytes in the top one.
-        let (first, second) = (halves.x &* 0x0101_0101_0101_0101 &>> 56, halves.y &* 0x0101_0101_0101_0101 &>> 56)
+        let (first, second) = ((halves.x &* 0x0101_0101_0101_0101) &>> 56, (halves.y &* 0x0101_0101_0101_0101) &>> 56)
         return UInt32(truncatingIfNeeded: first | second &<< 8)
     }
 }

@@ -17,7 +17,9 @@ package enum Files {
         status(path).map { $0.st_mode & S_IFMT == S_IFDIR } ?? false
     }
 
-    package static func isRegular(_ path: String) -> Bool { status(path).map { $0.st_mode & S_IFMT == S_IFREG } ?? false }
+    package static func isRegular(_ path: String) -> Bool {
+        status(path).map { $0.st_mode & S_IFMT == S_IFREG } ?? false
+    }
 
     package static func isOpenToOthers(_ path: String) -> Bool {
         status(path).map { $0.st_mode & S_IFMT == S_IFREG && $0.st_mode & 0o077 != 0 } ?? false

@@ -33,3 +33,8 @@ package enum PictureFormat: String, Sendable {
         self = match.0
     }
 }
+
+extension PictureFormat {
+    /// Reads only the file's start.
+    package init?(ofFile path: String) { self.init(of: (try? Descriptor.openForReading(path).read(upTo: 1024)) ?? []) }
+}

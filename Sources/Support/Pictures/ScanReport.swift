@@ -3,6 +3,9 @@ package struct ScanReport {
     package static let undecodable: Failure = Failure(
         .unreadableSource, "the picture cannot be decoded", hint: "take a new screenshot, or save it again as PNG")
 
+    package static let thumbnailArgument: String = "--thumbnail"
+    package static let thumbnailSide: Int = 16
+
     /// The only errors that the helper may claim.
     private static let allowedCodes: [Failure.Code] = [.unreadableSource, .tooLarge, .internal]
 
@@ -10,11 +13,15 @@ package struct ScanReport {
 
     package init(payloads: [Bytes]) { json = .object(["payloads": payloads.map(Base64.encode)]) }
 
+    package init(thumbnail: Bytes) { json = .object(["thumbnail": Base64.encode(thumbnail)]) }
+
     package init(_ failure: Failure) { json = .object(failure.json) }
 
     package init(parsing output: Bytes) { json = (try? JSON(parsing: output)) ?? .null }
 
     package func payloads() throws -> [Bytes] { try member("payloads").array?.compactMap(Self.bytes) ?? [] }
+
+    package func thumbnail() throws -> Bytes { try Self.bytes(member("thumbnail")) ?? [] }
 
     private func member(_ name: String) throws -> JSON {
         guard json[name].isNull else { return json[name] }

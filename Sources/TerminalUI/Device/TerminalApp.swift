@@ -1,0 +1,140 @@
+import Authenticator
+import Glibc
+import Support
+
+/// Connects the app's state to the terminal, signals, the clock and other threads.
+package final class TerminalApp {
+    /// A terminal that has been silent this long is not in the middle of a key sequence or a paste.
+    private static let pauseMilliseconds: Int = 40
+    private static let signals: [Int32] = [SIGWINCH, SIGTSTP, SIGCONT, SIGINT, SIGQUIT, SIGTERM, SIGHUP]
+    /// Signal handlers can reach only globals.
+    nonisolated(unsafe) private static var signalPipe: Int32 = -1
+
+    private let app: App
+    private let mailbox: Mailbox
+    private let screen: CursesScreen
+    private var decoder: InputDecoder = InputDecoder()
+    private var sinceInput: Stopwatch = Stopwatch()
+
+    /// Returns when the user quits.
+    package static func run(_ services: Services, idleSeconds: Int) throws {
+        let mailbox = try Mailbox()
+        // Set before ncurses starts, so that it leaves these signals alone.
+        signalPipe = mailbox.writing.number
+        for number in signals {
+            signal(number) { number in
+                var byte = UInt8(truncatingIfNeeded: number)
+                _ = write(TerminalApp.signalPipe, &byte, 1)
+            }
+        }
+        let terminal = try TerminalApp(App(services, worker: mailbox), mailbox)
+        defer { terminal.screen.leave() }
+        terminal.loop(idleMilliseconds: idleSeconds * 1000)
+    }
+
+    private init(_ app: App, _ mailbox: Mailbox) throws {
+        self.app = app
+        self.mailbox = mailbox
+        screen = try CursesScreen()
+    }
+
+    private func loop(idleMilliseconds: Int) {
+        app.start()
+        while !app.hasQuit {
+            if app.hasUnseenQuestion { discardTypeAhead() }
+            let frame = Frame(app, screen.capabilities)
+            screen.show(frame)
+            app.hasUnseenQuestion = app.isAsking && frame.isTooSmall
+            let ready = Descriptor.readable(
+                among: [.standardInput, mailbox.reading], milliseconds: wait(idleMilliseconds))
+            // Checked before any key counts: the machine may have slept through the deadline.
+            if sinceInput.milliseconds >= idleMilliseconds, app.isUnlocked { app.lock(clearingCache: false) }
+            if ready.contains(where: { $0 === Descriptor.standardInput }) {
+                app.handle(burst: readInput())
+            } else if decoder.isUndecided || (decoder.isInPaste && sinceInput.milliseconds >= 2000) {
+                app.handle(burst: decoder.flush())
+            }
+            if ready.contains(where: { $0 === mailbox.reading }) {
+                for number in mailbox.deliver() { handle(signal: number) }
+            }
+        }
+    }
+
+    /// Nil when only an event can change the screen, so an idle app uses no CPU.
+    private func wait(_ idleMilliseconds: Int) -> Int? {
+        if decoder.isUndecided { return Self.pauseMilliseconds }
+        if app.isWorking || decoder.isInPaste { return 120 }
+        return app.isUnlocked ? idleMilliseconds - sinceInput.milliseconds : nil
+    }
+
+    private func readInput() -> [Input] {
+        guard let bytes = try? Descriptor.standardInput.read(upTo: 1 << 16), !bytes.isEmpty else { end(by: SIGHUP) }
+        sinceInput = Stopwatch()
+        return decoder.decode(bytes)
+    }
+
+    /// Nothing that was typed or pasted before a question appeared may answer it.
+    private func discardTypeAhead() {
+        let clock = Stopwatch()
+        while Descriptor.standardInput.waitUntilReadable(milliseconds: Self.pauseMilliseconds) {
+            let inputs = readInput()
+            // Keys that never stop get no question at all.
+            if inputs.contains(.control("c")) { return app.quit() }
+            if clock.milliseconds > 10_000 { return app.handle(.escape) }
+        }
+        if decoder.isUndecided { _ = decoder.flush() }
+    }
+
+    private func handle(signal number: Int32) {
+        switch number {
+        case SIGWINCH: screen.enter()
+        case SIGTSTP:
+            screen.leave()
+            let handler = signal(SIGTSTP, SIG_DFL)
+            raise(SIGTSTP)
+            signal(SIGTSTP, handler)
+            fallthrough
+        case SIGCONT:
+            screen.enter()
+            app.hasUnseenQuestion = app.isAsking
+        default: end(by: number)
+        }
+    }
+
+    /// Safe at any moment, since a secret is stored before it is sent.
+    private func end(by number: Int32) -> Never {
+        screen.leave()
+        signal(number, SIG_DFL)
+        raise(number)
+        Process.exit(128 + number)
+    }
+}
+
+/// Runs work on other threads, and wakes the main one for their results and for signals.
+private final class Mailbox: Worker, @unchecked Sendable {
+    let reading: Descriptor
+    let writing: Descriptor
+    private let waiting: Monitor<[() -> Void]> = Monitor([])
+
+    init() throws { (reading, writing) = try Descriptor.pipe() }
+
+    func perform(_ work: @escaping @Sendable () -> Void) throws { try Threads.detach(work) }
+
+    func report(_ result: @escaping () -> Void) {
+        waiting.update { $0.append(result) }
+        try? writing.write([0])
+    }
+
+    func suspend() { raise(SIGTSTP) }
+
+    /// Runs the results that are waiting, and returns the signals that came.
+    func deliver() -> [Int32] {
+        let bytes = (try? reading.read(upTo: 256)) ?? []
+        let results = waiting.update { waiting in
+            defer { waiting = [] }
+            return waiting
+        }
+        for result in results { result() }
+        return bytes.filter { $0 != 0 }.map(Int32.init)
+    }
+}

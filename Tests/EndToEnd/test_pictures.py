@@ -1,0 +1,150 @@
+"""Hard pictures, codes drawn as text, broken files, and the helper's confinement."""
+
+import io
+import os
+import shutil
+import struct
+import subprocess
+import sys
+import zlib
+
+import pytest
+import segno
+from codes import LOGIN, encoded, picture, texts
+from harness import BIN, ROOT, Tmux, preloadable
+from PIL import Image, ImageDraw, ImageFilter
+
+STYLES = ["UTF8", "UTF8i", "ANSI", "ANSI256", "ANSIUTF8", "ANSIUTF8i", "ANSI256UTF8", "ASCII", "ASCIIi"]
+
+
+@pytest.mark.timeout(1200)
+def test_every_picture_of_a_corpus(tmp_path):
+    subprocess.run([sys.executable, ROOT / "scripts" / "make-qr-corpus", tmp_path, "--seed", "3"], check=True)
+    subprocess.run([sys.executable, ROOT / "scripts" / "score-corpus", tmp_path], check=True)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "WEBP", "GIF"])
+@pytest.mark.parametrize("ink", ["white", "black"])
+def test_code_on_a_transparent_ground(client, kind, ink):
+    image = Image.new("RGBA", (400, 400), ink)
+    image.putalpha(picture(LOGIN).convert("L").point(lambda grey: 255 - grey))
+    assert texts(client, "-", input=encoded(image, kind)) == [LOGIN]
+
+
+@pytest.mark.parametrize("kind", ["WEBP", "GIF"])
+def test_first_frame_of_an_animation(client, kind):
+    assert texts(client, "-", input=encoded(picture(LOGIN), kind, save_all=True, append_images=[picture()])) == [LOGIN]
+
+
+def test_run_length_coded_bitmap(client):
+    image = picture(LOGIN).convert("L").transpose(Image.Transpose.FLIP_TOP_BOTTOM).tobytes()
+    rows = [image[start : start + 400] for start in range(0, len(image), 400)]
+    runs = b"".join(b"\0\xc8" + row[:200] + b"".join(bytes([1, grey]) for grey in row[200:]) + b"\0\0" for row in rows)
+    palette = b"".join(bytes([grey] * 4) for grey in range(256))
+    header = struct.pack("<2sIIIIiiHHI20x", b"BM", 0, 0, 54 + 1024, 40, 400, 400, 1, 8, 1)
+    assert texts(client, "-", input=header + palette + runs + b"\0\1") == [LOGIN]
+
+
+def test_dotted_code_at_a_slant(client):
+    matrix = segno.make_qr(LOGIN).matrix
+    image = Image.new("L", (700, 700), 230)
+    for y, row in enumerate(matrix):
+        for x in (x for x, dark in enumerate(row) if dark):
+            box = [100 + 12 * x, 100 + 12 * y, 111 + 12 * x, 111 + 12 * y]
+            if min(x, y) < 7 and (max(x, y) < 7 or max(x, y) >= len(row) - 7):
+                ImageDraw.Draw(image).rectangle(box, fill=30)
+            else:
+                ImageDraw.Draw(image).ellipse([box[0] + 2, box[1] + 2, box[2] - 2, box[3] - 2], fill=30)
+    slanted = image.transform(
+        (700, 700), Image.Transform.PERSPECTIVE, [1.5, 0.3, -120, 0.1, 1.4, -20, 0.0007, 0.0003], fillcolor=230
+    )
+    assert texts(client, "-", input=encoded(slanted.filter(ImageFilter.GaussianBlur(1)), "JPEG")) == [LOGIN]
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_code_drawn_in_a_terminal(client, start, style):
+    drawn = subprocess.check_output(["qrencode", "-t", style, LOGIN])
+    assert texts(client, "-", input=b"Scan this: \xe7\x94\xb0\n" + drawn + b"Waiting...\n") == [LOGIN]
+    assert texts(client, "-", input=drawn.decode().replace("\n", "\r\n").encode("utf-16")) == [LOGIN]
+    tmux = start(Tmux(client, 120, 70)).type(f"qrencode -t {style} '{LOGIN}'; echo drawn-$?").expect("drawn-0")
+    assert texts(client, "-", input=tmux.command("capture-pane", "-pe")) == [LOGIN]
+
+
+def test_other_drawings(client):
+    for compact in (False, True):
+        drawn = io.StringIO()
+        segno.make_qr(LOGIN).terminal(drawn, compact=compact)
+        assert texts(client, "-", input=drawn.getvalue()) == [LOGIN]
+    assert texts(client, "-", input=client.run("qr", LOGIN).out) == [LOGIN]
+    client.fails(3, "no_qr_code", "scan", "-", input="█▀▄ progress\n" * 20)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "GIF", "BMP"])
+def test_cut_picture(client, kind):
+    whole = encoded(picture(LOGIN), kind)
+    for length in (20, len(whole) // 2, len(whole) * 9 // 10):
+        assert (
+            "cut short" in client.fails(3, "unreadable_source", "scan", "-", input=whole[:length])["error"]["message"]
+        )
+
+
+def test_corrupt_picture(client):
+    content = bytearray(encoded(picture(LOGIN)))
+    content[len(content) // 2] ^= 1
+    client.fails(3, "unreadable_source", "scan", "-", input=bytes(content))
+
+
+def test_enormous_pictures_are_judged_by_their_header(client):
+    header = b"IHDR" + struct.pack(">IIBBBBB", 2**31 - 1, 2**31 - 1, 8, 0, 0, 0, 0)
+    jpeg = encoded(picture(), "JPEG")
+    size = jpeg.index(b"\xff\xc0") + 5
+    for content in [
+        b"\x89PNG\r\n\x1a\n\0\0\0\r" + header + struct.pack(">I", zlib.crc32(header)),
+        jpeg[:size] + struct.pack(">HH", 11000, 11000) + jpeg[size + 4 :],
+        b"GIF89a\xff\xff\xff\xff\0\0\0;",
+        struct.pack("<2sIIIIiiHHI20x", b"BM", 0, 0, 54, 40, 2**31 - 1, -(2**31), 1, 24, 0),
+    ]:
+        client.fails(3, "too_large", "scan", "-", input=content)
+
+
+@pytest.mark.parametrize(
+    "name, content",
+    [
+        ("HEIC", b"\0\0\0\x18ftypheic\0\0\0\0mif1"),
+        ("AVIF", b"\0\0\0\x1cftypavif\0\0\0\0mif1"),
+        ("PDF", b"%PDF-1.7\n"),
+        ("SVG", b"<?xml?>\n<svg/>"),
+    ],
+)
+def test_formats_that_are_not_read_are_named(client, name, content):
+    error = client.fails(3, "unreadable_source", "scan", "-", input=content)["error"]
+    assert name in error["message"] and "screenshot" in error["hint"]
+
+
+def test_confined_helper_reaches_no_file_socket_keyring_or_process(tmp_path):
+    library = preloadable("escape", tmp_path)
+    report = subprocess.check_output([BIN / "tiqr-scan"], input=encoded(picture(LOGIN)), env={"LD_PRELOAD": library})
+    assert report.split() == b"file denied socket denied keyring denied signal denied".split()
+    unconfined = subprocess.check_output(
+        [sys.executable, "-c", f"import ctypes; ctypes.CDLL({library!r}).zbar_scan_image()"]
+    )
+    assert b"file allowed" in unconfined and b"socket allowed" in unconfined
+
+
+def test_helper_gets_only_its_pipes_and_is_not_trusted(client):
+    client.program, content = shutil.copy(client.program, client.home), encoded(picture(LOGIN))
+
+    def helper(script):
+        client.file("tiqr-scan", f"#!/bin/sh\n{script}\n").chmod(0o755)
+
+    helper("ls /proc/$$/fd/ >descriptors.txt; cat /proc/$$/environ >environment.txt; kill -SEGV $$")
+    with open(os.devnull) as extra:
+        os.dup2(extra.fileno(), 99)
+        client.fails(3, "unreadable_source", "scan", "-", input=content, pass_fds=[99])
+        os.close(99)
+    assert (client.home / "environment.txt").read_text() == "" and "99" not in (
+        client.home / "descriptors.txt"
+    ).read_text()
+    for script in ["exec /usr/bin/yes", """echo '{"error":{"code":"locked","message":"m","hint":"h"}}'"""]:
+        helper(script)
+        client.fails(3, "unreadable_source", "scan", "-", input=content)
