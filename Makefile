@@ -1,13 +1,41 @@
 export SWIFT_BACKTRACE := enable=no
 
+PREFIX ?= /usr/local
+ROOT := $(DESTDIR)$(PREFIX)
 VENV := .build/venv
 PYTHON_SCRIPTS := $(shell grep -l '^\#!/usr/bin/env python3' scripts/* 2>/dev/null)
 
-.PHONY: build demo test lint format fuzz bench clean
+.PHONY: build install uninstall deb demo test lint format fuzz bench clean
 
 build:
 	@scripts/install-packages build
-	swift build -c release --static-swift-stdlib
+	swift build -c release --static-swift-stdlib --disable-local-rpath
+
+# Each is MODE:SOURCE:TARGET. Debian's zsh looks in another folder under /usr than under any other prefix.
+ZSH_FOLDER := $(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)
+FILES := 755:.build/release/tiqr-client:bin/tiqr-client 755:.build/release/tiqr-sandbox:bin/tiqr-sandbox \
+	755:.build/release/tiqr-scan:libexec/tiqr-client/tiqr-scan \
+	644:man/tiqr-client.1:share/man/man1/tiqr-client.1 644:man/tiqr-sandbox.1:share/man/man1/tiqr-sandbox.1 \
+	644:Resources/tiqr-client.desktop:share/applications/tiqr-client.desktop \
+	644:Resources/completions/tiqr-client.bash:share/bash-completion/completions/tiqr-client \
+	644:Resources/completions/_tiqr-client:share/zsh/$(ZSH_FOLDER)/_tiqr-client \
+	644:Resources/completions/tiqr-client.fish:share/fish/vendor_completions.d/tiqr-client.fish \
+	644:docs/formats.md:share/doc/tiqr-client/formats.md 644:scripts/decrypt.py:share/doc/tiqr-client/examples/decrypt.py
+part = $(word $1,$(subst :, ,$2))
+
+# Under sudo, Swift is often not on the PATH. What `make build` left is installed then.
+install: $(if $(shell command -v swift),build)
+	@$(foreach file,$(FILES),install -D -m $(call part,1,$(file)) $(if $(filter 755:%,$(file)),-s) \
+		$(call part,2,$(file)) "$(ROOT)/$(call part,3,$(file))" &&) echo "Installed in $(ROOT)"
+
+uninstall:
+	@rm -f $(foreach file,$(FILES),"$(ROOT)/$(call part,3,$(file))")
+	@for folder in libexec/tiqr-client share/doc/tiqr-client/examples share/doc/tiqr-client; do \
+		rmdir "$(ROOT)/$$folder" 2>/dev/null || true; done
+
+deb: build
+	@scripts/install-packages deb
+	scripts/build-deb
 
 demo: build
 	@scripts/demo
@@ -21,7 +49,7 @@ lint: $(VENV)
 	swift format lint --strict --recursive --parallel Package.swift Sources Tests
 	$(VENV)/bin/ruff check . $(PYTHON_SCRIPTS)
 	$(VENV)/bin/ruff format --check . $(PYTHON_SCRIPTS)
-	$(VENV)/bin/mypy $(PYTHON_SCRIPTS)
+	$(VENV)/bin/mypy $(PYTHON_SCRIPTS) docs/examples
 
 format: $(VENV)
 	swift format --in-place --recursive --parallel Package.swift Sources Tests

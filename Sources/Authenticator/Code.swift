@@ -47,6 +47,9 @@ package struct Code: Sendable, Equatable {
 
 extension Code {
     package init(text: String) { self.init(text: text, link: try? TiqrLink(text)) }
+
+    /// Fails unless the text is a Tiqr link.
+    package init(link text: String) throws { self.init(text: text, link: try TiqrLink.read(text)) }
 }
 
 extension TiqrLink {

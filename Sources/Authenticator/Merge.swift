@@ -1,6 +1,7 @@
 import Cryptography
 import Keystore
 import Support
+import TiqrClient
 
 /// Adds records from a backup or an import to a keystore. It removes a secret only when told to replace it.
 package struct Merge {
@@ -62,6 +63,17 @@ package struct Merge {
 }
 
 extension Keystore {
+    /// One transaction.
+    package func add(_ identities: IdentityImport, replacing: Bool) throws -> Merge {
+        try write { records in
+            var merge = Merge(incomingIDs: [], replaces: replacing)
+            for (record, secret) in identities.entries {
+                _ = try secret.withUnsafeBytes { try merge.add(record, secret: $0, to: records) }
+            }
+            return merge
+        }
+    }
+
     /// One transaction.
     package func restore(_ backup: Backup, replacing: Bool) throws -> Merge {
         try write { records in

@@ -104,8 +104,7 @@ package enum Source: Sendable, Equatable {
             }
         }
         guard codes.isEmpty else { return codes.distinct }
-        let line = String(lossy: (closest ?? text.trimmed).prefix(2 * Limits.linkBytes))
-        return [Code(text: line, link: try TiqrLink.read(line))]
+        return [try Code(link: String(lossy: (closest ?? text.trimmed).prefix(2 * Limits.linkBytes)))]
     }
 
     private static func isDataURI(_ text: ArraySlice<UInt8>) -> Bool {

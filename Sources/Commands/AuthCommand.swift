@@ -8,6 +8,7 @@ extension Option {
     static let identity: Option = Option("--identity", "ID", help: "Choose among the identities that fit the link")
     static let offline: Option = Option("--offline", help: "Only print the response, to type into the web page")
     static let changePIN: Option = Option("--change-pin", help: "Set a new PIN, if the server accepts this login")
+    static let wrongResponse: Option = Option("--wrong-response", help: "Send a well-formed wrong response")
     static let newPINFile: Option = Option("--new-pin-file", "F", help: "Read the new PIN from F")
 }
 
@@ -18,11 +19,12 @@ extension Command {
             The response goes to the address stored at enrolment, never to one in the link, and is sent once. \
             Approve only a login that you started yourself.
             """,
-        options: [.identity, .offline, .changePIN, .newPINFile] + Option.source,
+        options: [.identity, .offline, .changePIN, .newPINFile, .wrongResponse, .batch, .jobs] + Option.source,
         examples: ["auth shot.png", "auth --offline 'tiqrauth://...'"]
     ) { context in
-        try context.arguments.forbid(.changePIN, with: .offline, .omitField)
+        try context.arguments.forbid(.changePIN, with: .offline, .omitField, .wrongResponse)
         try context.arguments.allow(.newPINFile, onlyWith: .changePIN)
+        if let jobs = try Batch.jobs(in: context) { return try Approver.runBatch(jobs: jobs, in: context) }
         guard case .authentication(let challenge) = try context.readLink(of: .authentication) else { return }
         try Approver.logIn(challenge, rule: context.consentRuleForSource, in: context)
     }
@@ -78,6 +80,19 @@ struct Approver: Sendable {
             """)
     }
 
+    static func runBatch(jobs: Int, in context: Context) throws {
+        let keystore = try context.existingKeystore()
+        let approver = try keystore.map { try Approver(keystore: $0, rule: .unlessUnattended, in: context) }
+        let asks = try keystore != nil && Consent(.unlessUnattended, in: context).prompt != nil
+        let gate = PINGate()
+        try Batch(.authentication, jobs: asks ? 1 : jobs, console: context.console) { link in
+            guard case .authentication(let challenge) = link else { return [:] }
+            guard let approver else { throw challenge.nothingFits() }
+            let login = try approver.prepare(challenge, asking: asks ? context.prompt : nil)
+            return try gate.pass(login.identity) { try approver.commit(login).members }
+        }.run(keystore: keystore)
+    }
+
     /// With a prompt, several fitting identities are a question instead of an error.
     func prepare(_ challenge: AuthenticationChallenge, asking prompt: @autoclosure () -> Prompt?) throws
         -> PreparedLogin
@@ -97,6 +112,7 @@ struct Approver: Sendable {
         let isOffline = context.arguments.has(.offline)
         try Consent(rule, in: context).obtain(Approval(login, offline: isOffline))
         var choices = LoginChoices(pin: login.identity.hasPIN ? try context.pin(isNew: false) : nil)
+        choices.sendsWrongResponse = context.arguments.has(.wrongResponse)
         if context.arguments.has(.changePIN) {
             choices.newPIN = try context.secret("PIN", from: .newPINFile, isNew: true)
         }

@@ -12,7 +12,7 @@ extension Command {
                 initialize, status, doctor, unlock, lock, passwd, addKeyFile, listKeyFiles, removeKeyFile, rekey,
                 backup, restore,
             ]
-        case .testing: [qr, help]
+        case .testing: [importIdentities, ocra, qr, completions, help]
         case .protocols: []
         }
     }

@@ -13,7 +13,7 @@ final class Context: Sendable {
     private let tiqrOptions: TiqrClient.Options
     private let resolvedVault: Result<Vault, any Error>
     /// By option, since a pipe gives its line only once.
-    private let secretsFromFiles: Monitor<[String: SecretBytes]> = Monitor([:])
+    private let knownSecrets: Monitor<[String: SecretBytes]> = Monitor([:])
 
     init(_ arguments: Arguments, console: Console) throws {
         self.arguments = arguments
@@ -86,13 +86,17 @@ final class Context: Sendable {
 
     /// A passphrase or PIN from the file that `option` names, or else from the terminal.
     func secret(_ name: String, from option: Option, isNew: Bool) throws -> SecretBytes {
-        if let path = file(named: option) {
-            return try secretsFromFiles.update { known in
-                let secret = try known[option.name] ?? SecretFiles.line(at: path, holding: name)
-                known[option.name] = secret
-                return secret
-            }
+        try knownSecrets.update { known in
+            let secret =
+                try known[option.name] ?? file(named: option).map { try SecretFiles.line(at: $0, holding: name) }
+                ?? askSecret(name, or: option, isNew: isNew)
+            // Only a file's line is kept: a typed PIN belongs to one identity.
+            if file(named: option) != nil { known[option.name] = secret }
+            return secret
         }
+    }
+
+    private func askSecret(_ name: String, or option: Option, isNew: Bool) throws -> SecretBytes {
         let prompt = try prompt(for: "a \(isNew ? "new " : "")\(name) is needed", or: "pass \(option.name)")
         let secret = try isNew ? prompt.newSecret(name) : prompt.secret("Enter the \(name): ")
         // Sending it would only cost one of the server's attempts.

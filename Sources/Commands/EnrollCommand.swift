@@ -18,9 +18,10 @@ extension Command {
             one. The new secret is stored before it is sent, and an identity that it replaces stays until the server \
             has accepted it.
             """,
-        options: [.name, .pin, .replace] + Option.source,
+        options: [.name, .pin, .replace, .secretFile, .batch, .jobs] + Option.source,
         examples: ["enroll shot.png", "enroll --pin --name work 'tiqrenroll://https://...'"]
     ) { context in
+        if let jobs = try Batch.jobs(in: context) { return try Enroller.runBatch(jobs: jobs, in: context) }
         guard case .enrollment(let challenge) = try context.readLink(of: .enrollment) else { return }
         try Enroller.enroll(challenge, rule: context.consentRuleForSource, in: context)
     }
@@ -39,6 +40,7 @@ struct Enroller: Sendable {
         self.context = context
         choices.name = try context.arguments[.name].map(Inventory.validated(name:))
         choices.replaces = context.arguments.has(.replace)
+        choices.secret = try context.arguments[.secretFile].map(SecretFiles.hex(at:))
         keystore = try context.keystoreCreatingIfMissing()
         client = try context.services.client(for: keystore)
         consent = try Consent(rule, in: context)
@@ -55,6 +57,16 @@ struct Enroller: Sendable {
             Now finish the enrolment in the browser.
             Then back up, so that losing this machine does not lock you out: tiqr-client backup FILE
             """)
+    }
+
+    static func runBatch(jobs: Int, in context: Context) throws {
+        let enroller = try Enroller(rule: .unlessUnattended, in: context)
+        let prompt = enroller.consent.prompt
+        // Questions come one at a time, and so do PINs, since masking one takes 64 MiB.
+        try Batch(.enrollment, jobs: prompt != nil || enroller.choices.pin != nil ? 1 : jobs, console: context.console) { link in
+            guard case .enrollment(let challenge) = link else { return [:] }
+            return try enroller.run(challenge, asking: prompt).json
+        }.run(keystore: enroller.keystore)
     }
 
     /// With a prompt, an identity that is already enrolled is a question instead of an error.

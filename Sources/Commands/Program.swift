@@ -22,7 +22,8 @@ package enum Program {
         defer { if pauses { _ = try? Prompt()?.line("\nPress Enter to close. ") } }
         do {
             let arguments = try Arguments(words, commands: Command.all)
-            console = Console(isJSON: arguments.has(.json), isQuiet: arguments.has(.quiet))
+            let isBatch = arguments.has(.batch) && !arguments.has(.help)
+            console = Console(isJSON: arguments.has(.json) || isBatch, isQuiet: arguments.has(.quiet) || isBatch)
             pauses = arguments.has(.pause) && !arguments.has(.noInput)
             try dispatch(arguments, console: console)
             return 0

@@ -57,6 +57,9 @@ final class Database {
 
     var fileSize: Int { Int(sqlite_file_size(connection)) }
 
+    /// Whether going through all of it costs little enough for a login to do so as a precaution.
+    var isSmall: Bool { fileSize <= 1 << 20 }
+
     /// How long to wait for another process's transaction.
     func wait(milliseconds: Int32) { sqlite3_busy_timeout(connection, milliseconds) }
 

@@ -10,10 +10,7 @@ package final class Keystore: Sendable {
         let credential: Credential
     }
 
-    /// A login spends no time on checking the structure of a larger file, just to write its history.
-    private static let quicklyCheckedBytes: Int = 1 << 20
-
-    package let file: KeystoreFile
+        package let file: KeystoreFile
     let master: MasterKey
     /// Empty if the key came from the cache.
     let proofs: [Proof]
@@ -48,7 +45,7 @@ package final class Keystore: Sendable {
             guard !database.isReadOnly else { return }
             database.wait(milliseconds: 1000)
             defer { database.wait(milliseconds: Database.patienceMilliseconds) }
-            try? write(to: database, checksStructure: database.fileSize <= Self.quicklyCheckedBytes, body)
+            try? write(to: database, checksStructure: database.isSmall, body)
         }
     }
 

@@ -14,6 +14,8 @@ package final class Transaction {
         self.master = master
     }
 
+    package var isSmall: Bool { database.isSmall }
+
     /// Opens only the records that are filed under the term.
     package func find(term: String) throws -> Found {
         var found = Found()

@@ -5,9 +5,9 @@ package enum ScanProgram {
     package static func main() -> Never {
         let report: ScanReport
         do {
+            let wantsThumbnail = CommandLine.arguments.contains(ScanReport.thumbnailArgument)
             try Confinement.enter()
-            report =
-                CommandLine.arguments.contains(ScanReport.thumbnailArgument)
+            report = wantsThumbnail
                 ? ScanReport(thumbnail: try Reader.thumbnail(of: input()))
                 : ScanReport(payloads: try Reader.payloads(in: input()))
         } catch { report = ScanReport(Failure(error)) }

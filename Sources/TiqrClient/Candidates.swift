@@ -90,7 +90,7 @@ extension TiqrClient {
             }
             let damagedRivals = found.damaged
             // Before anyone is told that an identity is missing, make sure that it is not just the index.
-            if found.records.isEmpty { found = try records.all() }
+            if found.records.isEmpty, records.isSmall { found = try records.all() }
             let identities = fitting(found)
             guard !identities.isEmpty else { throw challenge.nothingFits(damaged: found.damaged) }
             return Candidates(identities, damaged: damagedRivals, for: challenge)

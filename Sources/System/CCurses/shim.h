@@ -8,7 +8,7 @@ static const attr_t curses_bold = A_BOLD, curses_dim = A_DIM, curses_reverse = A
 
 static inline WINDOW *curses_open(void) { return newterm(NULL, stdout, stdin) ? stdscr : NULL; }
 
-static inline int curses_colours(void) { return has_colors() ? COLORS : 0; }
+static inline int curses_colours(void) { return COLORS; }
 
 static inline bool curses_can_move(void) { return tigetstr("cup") != NULL; }
 

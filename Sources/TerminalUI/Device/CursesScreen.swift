@@ -21,7 +21,7 @@ final class CursesScreen {
                 hint: "set TERM, for example to xterm, or use the commands: tiqr-client help")
         }
         self.window = OpaquePointer(window)
-        let wantsColour = Environment.value("NO_COLOR") == nil && curses_colours() >= 8
+        let wantsColour = Environment.value("NO_COLOR") == nil && has_colors()
         colours = wantsColour && start_color() == OK && use_default_colors() == OK ? curses_colours() : 0
         raw()
         noecho()

@@ -1,0 +1,39 @@
+# Made from the command table by: tiqr-client completions bash
+_tiqr_client() {
+    local current=${COMP_WORDS[COMP_CWORD]} command= options= words= index
+    for ((index = 1; index < COMP_CWORD; index++)); do
+        case ${COMP_WORDS[index]} in
+            --keystore|--passphrase-file|--key-file|--pin-file|--timeout|--ca-file|--language|--notification-type|--notification-address|--user-agent|--omit-field|--lock-after|--name|--secret-file|--jobs|--pick|--identity|--new-pin-file|--limit|--for|--new-passphrase-file|--backup-passphrase-file|--suite|--question|--session|--counter|--pin-hash|--timestep|--png)
+                [[ ${COMP_WORDS[++index]} == = ]] && ((index++))
+                ((index >= COMP_CWORD)) && return ;;
+            -*) ;;
+            *) command+="${COMP_WORDS[index]} " ;;
+        esac
+    done
+    case $command in
+        'app '*) options='--lock-after' ;;
+        'enroll '*) options='--name --pin --replace --secret-file --batch --jobs --clipboard --screen --pick' ;;
+        'auth '*) options='--identity --offline --change-pin --new-pin-file --wrong-response --batch --jobs --clipboard --screen --pick' ;;
+        'open '*) options='--name --pin --replace --identity --pause --clipboard --screen --pick' ;;
+        'watch '*) options='--clipboard' ;;
+        'scan '*) options='--clipboard --screen --pick' ;;
+        'history '*) options='--limit' ;;
+        'unlock '*) options='--for' ;;
+        'passwd '*) options='--new-passphrase-file' ;;
+        'backup '*) options='--backup-passphrase-file' ;;
+        'restore '*) options='--backup-passphrase-file --replace' ;;
+        'import '*) options='--replace' ;;
+        'ocra '*) options='--suite --secret-file --question --session --counter --pin-hash --timestep' ;;
+        'qr '*) options='--png' ;;
+    esac
+    case $command in
+        '') words='app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd key-file rekey backup restore import ocra qr completions help' ;;
+        'help ') words='app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd key-file rekey backup restore import ocra qr completions help all options' ;;
+        'completions ') words='bash zsh fish' ;;
+        'desktop ') words='install remove' ;;
+        'key-file ') words='add list remove' ;;
+    esac
+    [[ $current == -* ]] && words="$options --keystore --passphrase-file --key-file --pin-file --yes --ask --no-input --json --quiet --timeout --ca-file --allow-http --language --notification-type --notification-address --user-agent --omit-field --trace --trace-secrets --help --version"
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+}
+complete -o default -F _tiqr_client tiqr-client

@@ -1,0 +1,87 @@
+"""Installing, the generated files, and the libraries."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from codes import LOGIN, encoded, picture, texts
+from harness import ROOT, Tmux
+
+
+def make(*arguments):
+    subprocess.run(["make", "-C", ROOT, "--assume-old=build", *arguments], check=True)
+
+
+def test_generated_files_match_the_command_table(tmp_path):
+    subprocess.run([ROOT / "scripts" / "update-generated", tmp_path], check=True)
+    files = [file for file in tmp_path.rglob("*") if file.is_file()]
+    assert len(files) == 5
+    for file in files:
+        assert file.read_text() == (ROOT / file.relative_to(tmp_path)).read_text(), "run scripts/update-generated"
+
+
+def test_man_pages():
+    subprocess.run(["mandoc", "-Tlint", "-Wwarning", *(ROOT / "man").iterdir()], check=True)
+
+
+@pytest.mark.parametrize(
+    "shell, setup",
+    [
+        ("bash --norc", "source {}/tiqr-client.bash"),
+        ("zsh -f", "fpath=({} $fpath); autoload compinit; compinit -u"),
+        ("fish --no-config", "set fish_autosuggestion_enabled 0; source {}/tiqr-client.fish"),
+    ],
+)
+def test_completions_in_a_real_shell(client, start, shell, setup):
+    client.file("screenshot.png", "")
+    tmux = start(Tmux(client, 200)).type(shell).type(setup.format(ROOT / "Resources" / "completions") + "; echo set''up")
+    tmux.expect("setup")
+    for typed, completed in [
+        ("--keystore list enr", "enroll"), ("auth --wrong", "--wrong-response"), ("key-file rem", "remove"), ("scan scree", "screenshot.png")
+    ]:
+        tmux.keys("-l", f"tiqr-client {typed}").keys("Tab").expect(f"{typed.rpartition(' ')[0]} {completed}").keys("C-u")
+
+
+def test_install_and_uninstall(client, tmp_path):
+    stage = tmp_path / "stage"
+    make("install", f"DESTDIR={stage}", "PREFIX=/opt/a b")
+    client.program = stage / "opt/a b/bin/tiqr-client"
+    assert texts(client, "-", input=encoded(picture(LOGIN))) == [LOGIN]
+    libraries = subprocess.check_output(["ldd", client.program], text=True)
+    assert "libcurl" in libraries and not re.search("swift|zbar|libpng|microhttpd", libraries)
+    assert b".symtab" not in subprocess.check_output(["readelf", "-S", client.program])
+    make("uninstall", f"DESTDIR={stage}", "PREFIX=/opt/a b")
+    assert not [file for file in stage.rglob("*") if file.is_file()]
+
+
+def test_debian_package_has_no_lintian_error():
+    env = os.environ | {"DEBFULLNAME": "Package Test", "DEBEMAIL": "test@example.org"}
+    output = subprocess.check_output([ROOT / "scripts" / "build-deb"], env=env, text=True)
+    [package] = re.findall(r"'(\.build/.*\.deb)'", output)
+    try:
+        subprocess.run(["lintian", "--fail-on", "error", ROOT / package], check=True)
+    finally:
+        (ROOT / package).unlink()
+
+
+@pytest.mark.timeout(900)
+def test_libraries_work_from_a_git_url(tmp_path):
+    origin, scratch = tmp_path / "tiqr-client", tmp_path / "scratch"
+    for folder in ("Sources", "Tests"):
+        shutil.copytree(ROOT / folder, origin / folder)
+    shutil.copy(ROOT / "Package.swift", origin)
+    git = "git init -q && git add . && git -c user.name=test -c user.email=test@example.org commit -qm test && git tag 1.0.0"
+    subprocess.run(git, shell=True, cwd=origin, check=True)
+    (scratch / "Sources").mkdir(parents=True)
+    example = re.findall(r"```swift\n(.*?)```", (ROOT / "docs" / "libraries.md").read_text(), re.DOTALL)[0]
+    (scratch / "Sources" / "main.swift").write_text(example)
+    products = ", ".join(f'.product(name: "{name}", package: "tiqr-client")' for name in re.findall(r"import (\w+)", example))
+    (scratch / "Package.swift").write_text(f"""// swift-tools-version: 6.0
+        import PackageDescription
+        let package = Package(
+            name: "scratch", dependencies: [.package(url: "{origin.as_uri()}", from: "1.0.0")],
+            targets: [.executableTarget(name: "scratch", dependencies: [{products}])])
+    """)
+    assert subprocess.check_output(["swift", "run", "--quiet"], cwd=scratch, text=True).split() == re.findall(r"  // (\w+)", example)

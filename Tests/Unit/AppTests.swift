@@ -1,0 +1,114 @@
+import Authenticator
+import HTTPTransport
+import Support
+import Testing
+import TiqrClient
+
+@testable import TerminalUI
+
+/// Holds slow work until the test lets it finish.
+private final class HeldWorker: Worker, @unchecked Sendable {
+    var held: [() -> Void] = []
+
+    func perform(_ work: @escaping @Sendable () -> Void) { held.append(work) }
+    func report(_ result: @escaping () -> Void) { result() }
+    func suspend() {}
+    func finish() { while !held.isEmpty { held.removeFirst()() } }
+}
+
+@Suite final class AppTests {
+    private let worker = HeldWorker()
+    private let app: App
+    private let folder = "\(Files.folder(of: #filePath))/../../.build/unit/\(UInt64.random(in: 0...UInt64.max))"
+    private let login = "tiqrauth://ann@idp/\(sessionKey)/a0000054c8/Portal/2"
+
+    init() throws {
+        let vault = try Vault(path: folder + "/keystore.db", passphraseFile: nil, keyFiles: [folder + "/key"])
+        let secret = #"{"secret":"\#(Hex.encode(countingKey))"}"#
+        let identities = """
+            {"idp":{"authenticationUrl":"https://idp.example.org/","ocraSuite":"OCRA-1:HOTP-SHA1-6:QH10-S",
+            "identities":{"ann":\(secret),"bob":\(secret),"田中":\(secret)}}}
+            """
+        _ = try vault.create().add(IdentityImport(identities.bytes), replacing: false)
+        app = App(Services(vault: vault, http: HTTPClient(policy: TransportPolicy()), options: .init()), worker: worker)
+        app.start()
+        worker.finish()
+    }
+
+    private func press(_ inputs: Input...) {
+        for input in inputs {
+            app.hasUnseenQuestion = false
+            app.handle(burst: [input])
+            worker.finish()
+        }
+    }
+
+    private var screen: String { Frame(app, Capabilities(columns: 80, rows: 24)).spans.map(\.text.description).joined() }
+
+    @Test func filterAndSelection() {
+        press(.down, .down, .down)
+        #expect(app.list.selected?.user == "田中")
+        press(.character("/"), .character("B"), .character("q"))
+        #expect(app.list.selected == nil && !app.hasQuit)
+        press(.backspace, .enter)
+        #expect(app.list.selected?.user == "bob" && app.list.count == 1)
+        press(.escape, .character("q"))
+        #expect(app.list.count == 3 && app.hasQuit)
+    }
+
+    @Test func aQuestionTakesNoKeyBeforeItIsShown() {
+        press(.character("d"))
+        app.handle(burst: [.character("y")])
+        #expect(app.isAsking && worker.held.isEmpty)
+        press(.paste("y"), .character("y"))
+        #expect(app.list.total == 2)
+    }
+
+    @Test func offlineResponse() {
+        press(.paste(login), .character("o"))
+        #expect(screen.containsBytes("061803"))
+    }
+
+    @Test func cancelledWorkIsIgnoredWhenItEnds() {
+        app.handle(.paste(login))
+        #expect(app.isWorking)
+        press(.escape)
+        #expect(app.dialog == nil && app.notice?.text == "Cancelled.")
+    }
+
+    @Test func quittingWaitsForAChange() {
+        press(.character("r"), .paste("work"))
+        app.handle(.enter)
+        app.handle(.control("c"))
+        #expect(!app.hasQuit)
+        worker.finish()
+        #expect(app.hasQuit)
+    }
+
+    @Test func lockingForgetsEverything() {
+        press(.paste(login))
+        app.lock(clearingCache: false)
+        press(.character("y"), .escape, .paste(login))
+        #expect(!app.isUnlocked && app.list.total == 0 && !screen.containsBytes("ann"))
+    }
+
+    @Test(arguments: [[], [.character("?")], [.enter], [.character("d")], [.character("r")]] as [[Input]])
+    func nothingIsDrawnOutsideAnyScreen(inputs: [Input]) {
+        for input in inputs { press(input) }
+        for columns in [0, 1, 29, 30, 31, 72, 200] {
+            for rows in [0, 1, 7, 8, 9, 50] {
+                let spans = Frame(app, Capabilities(columns: columns, rows: rows)).spans
+                #expect(spans.allSatisfy { (0..<rows).contains($0.row) && $0.column >= 0 && $0.column + $0.text.width <= columns })
+            }
+        }
+    }
+
+    @Test func inputIsTheSameHoweverItIsSplit() {
+        let bytes = "é\u{1b}[A\u{1b}[200~\nfirst\ry\u{1b}[201~\u{1b}OB\u{3}\r".bytes
+        for size in 1...bytes.count {
+            var decoder = InputDecoder()
+            let inputs = stride(from: 0, to: bytes.count, by: size).flatMap { decoder.decode(Bytes(bytes[$0...].prefix(size))) }
+            #expect(inputs == [.character("é"), .up, .paste("first"), .down, .control("c"), .enter])
+        }
+    }
+}
