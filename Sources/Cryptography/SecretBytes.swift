@@ -1,6 +1,4 @@
-import CLinux
 import CSodium
-import Glibc
 import Support
 
 /// Key material in guarded memory: pinned where the system allows, fenced by inaccessible pages, wiped on release.
@@ -9,19 +7,8 @@ import Support
 package final class SecretBytes: @unchecked Sendable, CustomStringConvertible {
     fileprivate let storage: UnsafeMutableRawBufferPointer
 
-    /// The first secret in a process turns off core dumps and tracing by other processes.
-    private static let isProcessReady: Bool = {
-        var none = rlimit(rlim_cur: 0, rlim_max: 0)
-        setrlimit(__rlimit_resource_t(RLIMIT_CORE.rawValue), &none)
-        _ = linux_forbid_dumps()
-        return sodium_init() >= 0
-    }()
-
     package init(count: Int, fill: (UnsafeMutableRawBufferPointer) throws -> Void) throws {
-        guard Self.isProcessReady, let start = sodium_malloc(max(count, 1)) else {
-            throw Failure(.internal, "there is no memory left for a key", hint: "close other programs and try again")
-        }
-        storage = UnsafeMutableRawBufferPointer(start: start, count: count)
+        storage = try GuardedMemory.allocate(count)
         try fill(storage)
     }
 
@@ -34,7 +21,7 @@ package final class SecretBytes: @unchecked Sendable, CustomStringConvertible {
         try self.init(count: bytes.count) { $0.copyBytes(from: bytes) }
     }
 
-    deinit { sodium_free(storage.baseAddress) }
+    deinit { GuardedMemory.release(storage) }
 
     package static func random(count: Int) throws -> SecretBytes {
         try SecretBytes(count: count) { buffer in

@@ -31,6 +31,8 @@ final class Database {
     let path: String
     /// Where records are opened and sealed.
     let scratch: Scratch = Scratch()
+    /// The record that a look-up has just found. Any write forgets it.
+    var justFound: (record: Record, sealed: Bytes, age: Stopwatch)?
     private var connection: OpaquePointer?
     private var statements: [String: OpaquePointer] = [:]
 
@@ -97,6 +99,7 @@ final class Database {
 
     func transaction<Result>(writing: Bool, _ body: () throws -> Result) throws -> Result {
         try run(writing ? "BEGIN IMMEDIATE" : "BEGIN")
+        defer { if writing { justFound = nil } }
         do {
             let result = try body()
             // A read that met a damaged page cannot commit, though what it did read is good.

@@ -33,17 +33,34 @@ package final class Keystore: Sendable {
         }
     }
 
+    /// A record with its secret. Straight after the look-up that found it, the file is not locked and read again.
+    package func open(id: String) throws -> (record: Record, secret: SecretBytes) {
+        let recent = try file.database.update { database -> (Record, SecretBytes)? in
+            guard let (record, sealed, age) = database.justFound, record.id == id, age.milliseconds < 10 else { return nil }
+            return try database.scratch.lend(count: sealed.count) { room in
+                try master.open(envelope: sealed, id: id, kind: record.kind, into: room)?.splitLengthPrefixed()
+                    .map { (record, try SecretBytes(copying: $0.rest)) }
+            }
+        }
+        return try recent ?? read { try $0.open(id: id) }
+    }
+
     /// All of `body` is on disk when this returns, or none of it.
     @discardableResult
     package func write<Result>(_ body: (Transaction) throws -> Result) throws -> Result {
-        try file.database.update { try write(to: $0, checksStructure: true, body) }
+        try file.database.update { database in
+            try database.script("PRAGMA synchronous = EXTRA")
+            return try write(to: database, checksStructure: true, body)
+        }
     }
 
     /// For notes and history, which are not worth a wait or an error.
     func writeIfPossible(_ body: (Transaction) throws -> Void) {
         file.database.update { database in
             guard !database.isReadOnly else { return }
+            // Without the last sync a power cut may undo this write, but it cannot damage the file.
             database.wait(milliseconds: 1000)
+            try? database.script("PRAGMA synchronous = FULL")
             defer { database.wait(milliseconds: Database.patienceMilliseconds) }
             try? write(to: database, checksStructure: database.isSmall, body)
         }

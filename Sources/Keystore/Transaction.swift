@@ -25,7 +25,9 @@ package final class Transaction {
         ) { row in
             let opened = try open(row) { record, _ in
                 // The index is not authenticated, so the record has to confirm it.
-                if record.indexTerms.contains(where: term.isSameBytes) { found.records.append(record) }
+                guard record.indexTerms.contains(where: term.isSameBytes) else { return }
+                found.records.append(record)
+                database.justFound = (record, row.blob(2), Stopwatch())
             }
             if !opened { found.damaged += 1 }
         }

@@ -95,7 +95,7 @@ extension TiqrClient {
     }
 
     private func secret(for login: PreparedLogin, pin: SecretBytes?) throws -> SecretBytes {
-        let (record, stored) = try keystore.read { try $0.open(id: login.identity.id) }
+        let (record, stored) = try keystore.open(id: login.identity.id)
         guard !record.fields["pin"].isNull else { return stored }
         guard let pin else {
             throw Failure(.inputRequired, "this identity has a PIN", hint: "pass --pin-file, or run it on a terminal")

@@ -10,7 +10,9 @@ extension String {
     package var bytes: Bytes { Bytes(utf8) }
 
     package func isSameBytes(as other: String) -> Bool {
-        utf8.count == other.utf8.count && utf8.elementsEqual(other.utf8)
+        guard utf8.count == other.utf8.count else { return false }
+        var (mine, theirs) = (self, other)
+        return mine.withUTF8 { mine in theirs.withUTF8 { mine.elementsEqual($0) } }
     }
 
     package func startsWithBytes(_ prefix: String) -> Bool { utf8.starts(with: prefix.utf8) }
