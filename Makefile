@@ -2,8 +2,9 @@ export SWIFT_BACKTRACE := enable=no
 
 PREFIX ?= /usr/local
 ROOT := $(DESTDIR)$(PREFIX)
-# Loading libstdc++ and relocating the Swift runtime would otherwise be a tenth of a login.
-LINKING := -Xswiftc -use-ld=lld $(addprefix -Xlinker ,-l:libstdc++.a --as-needed --no-export-dynamic -zpack-relative-relocs)
+# Each of these takes work out of start-up, which is most of a login.
+QUICK_START := -Xswiftc -Xfrontend -Xswiftc -prespecialize-generic-metadata \
+	-Xswiftc -use-ld=lld $(addprefix -Xlinker ,-l:libstdc++.a --as-needed --no-export-dynamic -zpack-relative-relocs)
 VENV := .build/venv
 PYTHON_SCRIPTS := $(shell grep -l '^\#!/usr/bin/env python3' scripts/* 2>/dev/null)
 
@@ -11,7 +12,7 @@ PYTHON_SCRIPTS := $(shell grep -l '^\#!/usr/bin/env python3' scripts/* 2>/dev/nu
 
 build:
 	@scripts/install-packages build
-	swift build -c release --static-swift-stdlib --disable-local-rpath $(LINKING)
+	swift build -c release --static-swift-stdlib --disable-local-rpath $(QUICK_START)
 
 # Each is MODE:SOURCE:TARGET. Debian's zsh looks in another folder under /usr than under any other prefix.
 ZSH_FOLDER := $(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)

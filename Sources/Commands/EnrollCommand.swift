@@ -63,7 +63,8 @@ struct Enroller: Sendable {
         let enroller = try Enroller(rule: .unlessUnattended, in: context)
         let prompt = enroller.consent.prompt
         // Questions come one at a time, and so do PINs, since masking one takes 64 MiB.
-        try Batch(.enrollment, jobs: prompt != nil || enroller.choices.pin != nil ? 1 : jobs, console: context.console) { link in
+        try Batch(.enrollment, jobs: prompt != nil || enroller.choices.pin != nil ? 1 : jobs, console: context.console)
+        { link in
             guard case .enrollment(let challenge) = link else { return [:] }
             return try enroller.run(challenge, asking: prompt).json
         }.run(keystore: enroller.keystore)

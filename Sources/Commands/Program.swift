@@ -1,4 +1,3 @@
-import HTTPTransport
 import Support
 
 /// The `tiqr-client` program.
@@ -13,10 +12,6 @@ package enum Program {
 
     package static func main(_ words: [String]) -> Never {
         Process.prepare()
-        // Changing the environment is safe only while there is one thread.
-        if !words.contains(Option.traceSecrets.name) { HTTPClient.forbidKeyLog() }
-        // Starting libcurl and OpenSSL takes milliseconds, which another core can spend while this one opens files.
-        if words.contains(Command.auth.name) { try? Threads.detach { HTTPClient.startLibrary() } }
         Process.exit(run(words))
     }
 

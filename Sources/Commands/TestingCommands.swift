@@ -25,7 +25,8 @@ extension Command {
     ) { context in
         try context.takeSecretsFromStandardInput()
         let identities = try IdentityImport(Source.read(context.arguments.operand(0)))
-        try context.report(context.keystoreCreatingIfMissing().add(identities, replacing: context.arguments.has(.replace)))
+        try context.report(
+            context.keystoreCreatingIfMissing().add(identities, replacing: context.arguments.has(.replace)))
     }
 
     static let ocra: Command = Command(
@@ -41,12 +42,20 @@ extension Command {
         do {
             let suite = try OCRASuite(arguments.value(.suite))
             var input = OCRAInput(question: arguments.value(.question), sessionHex: arguments[.session])
-            if suite.usesCounter { input.counter = try arguments.read(.counter, expected: "a whole number") { UInt64($0) } }
-            if suite.pinHash != nil { input.pinHash = try arguments.read(.pinHash, expected: "hex") { Hex.decode($0.utf8) } }
-            if suite.timeStepSeconds != nil {
-                input.timeStep = try arguments.read(.timeStep, expected: "up to 16 hex digits") { UInt64($0, radix: 16) }
+            if suite.usesCounter {
+                input.counter = try arguments.read(.counter, expected: "a whole number") { UInt64($0) }
             }
-            let response = try SecretFiles.hex(at: arguments.value(.secretFile)).read { try suite.response(key: $0, input: input) }
+            if suite.pinHash != nil {
+                input.pinHash = try arguments.read(.pinHash, expected: "hex") { Hex.decode($0.utf8) }
+            }
+            if suite.timeStepSeconds != nil {
+                input.timeStep = try arguments.read(.timeStep, expected: "up to 16 hex digits") {
+                    UInt64($0, radix: 16)
+                }
+            }
+            let response = try SecretFiles.hex(at: arguments.value(.secretFile)).read {
+                try suite.response(key: $0, input: input)
+            }
             try context.http.policy.trace?.note([("OCRA message", Hex.encode(suite.message(for: input)))])
             try context.console.result(["response": response], text: "\(response)")
         } catch OCRAError.invalidSuite(let reason) {

@@ -9,14 +9,9 @@ package final class HTTPClient: Sendable {
 
     package init(policy: TransportPolicy) {
         self.policy = policy
-        if policy.trace?.revealsSecrets != true { Self.forbidKeyLog() }
+        // libcurl would write the TLS keys, and so every enrolled secret, to the file that this names.
+        if policy.trace?.revealsSecrets != true, getenv("SSLKEYLOGFILE") != nil { unsetenv("SSLKEYLOGFILE") }
     }
-
-    /// libcurl would write the TLS keys, and so every enrolled secret, to the file that this variable names.
-    package static func forbidKeyLog() { if getenv("SSLKEYLOGFILE") != nil { unsetenv("SSLKEYLOGFILE") } }
-
-    /// Does now what the first request would have to do.
-    package static func startLibrary() { _ = CurlHandle.isLibraryReady }
 
     /// Follows the redirects of a GET. A POST is sent once, and a redirect is its answer.
     package func send(_ request: HTTPRequest, cancellation: Cancellation? = nil) throws -> HTTPResponse {

@@ -10,7 +10,7 @@ package final class Keystore: Sendable {
         let credential: Credential
     }
 
-        package let file: KeystoreFile
+    package let file: KeystoreFile
     let master: MasterKey
     /// Empty if the key came from the cache.
     let proofs: [Proof]
@@ -36,7 +36,9 @@ package final class Keystore: Sendable {
     /// A record with its secret. Straight after the look-up that found it, the file is not locked and read again.
     package func open(id: String) throws -> (record: Record, secret: SecretBytes) {
         let recent = try file.database.update { database -> (Record, SecretBytes)? in
-            guard let (record, sealed, age) = database.justFound, record.id == id, age.milliseconds < 10 else { return nil }
+            guard let (record, sealed, age) = database.justFound, record.id == id, age.milliseconds < 10 else {
+                return nil
+            }
             return try database.scratch.lend(count: sealed.count) { room in
                 try master.open(envelope: sealed, id: id, kind: record.kind, into: room)?.splitLengthPrefixed()
                     .map { (record, try SecretBytes(copying: $0.rest)) }

@@ -7,7 +7,8 @@ package enum ScanProgram {
         do {
             let wantsThumbnail = CommandLine.arguments.contains(ScanReport.thumbnailArgument)
             try Confinement.enter()
-            report = wantsThumbnail
+            report =
+                wantsThumbnail
                 ? ScanReport(thumbnail: try Reader.thumbnail(of: input()))
                 : ScanReport(payloads: try Reader.payloads(in: input()))
         } catch { report = ScanReport(Failure(error)) }

@@ -33,7 +33,8 @@ package struct IdentityImport {
                     throw Self.failure("\(entry) has no secret in pairs of hex digits")
                 }
                 let account = Account(
-                    service: Identifier(service.name), user: Identifier(user.name), loginURL: url, metadataOrigin: url.origin)
+                    service: Identifier(service.name), user: Identifier(user.name), loginURL: url,
+                    metadataOrigin: url.origin)
                 let record = account.newRecord(
                     serviceName: serviceName, userName: user.value["displayName"].string ?? user.name, suite: suite)
                 guard subjects.insert(record.subject).inserted else { throw Self.failure("\(entry) stands twice") }
@@ -44,7 +45,9 @@ package struct IdentityImport {
 
     /// PHP writes an empty object as `[]`.
     private static func members(of value: JSON, _ place: DisplayText) throws -> [JSONObject.Member] {
-        guard let members = value == .array([]) ? [] : value.object?.members else { throw failure("\(place) is not a JSON object") }
+        guard let members = value == .array([]) ? [] : value.object?.members else {
+            throw failure("\(place) is not a JSON object")
+        }
         return members
     }
 

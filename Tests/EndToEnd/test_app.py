@@ -35,7 +35,9 @@ def process_id(tmux):
 
 
 def is_restored(tmux):
-    tmux.keys("Enter").type("clear; stty -a | grep -o ' icanon\\| echo '; echo checked-$?").expect("checked-0", "icanon", "echo")
+    tmux.keys("Enter").type("clear; stty -a | grep -o ' icanon\\| echo '; echo checked-$?").expect(
+        "checked-0", "icanon", "echo"
+    )
     return tmux.command("display", "-p", "#{alternate_on}#{cursor_flag}").strip() == "01"
 
 
@@ -52,9 +54,13 @@ def test_first_run_to_login_and_back_in(client, sandbox, app):
     assert sandbox.state(offer) == "pending"
     tmux.keys("y").expect("Enrol?", "Ann (ann)").keys("y").expect("Enrolled ann", "Tiqr Sandbox", "▀")
     offer = sandbox.login()
-    tmux.paste(offer["link"]).expect(APPROVAL, sandbox.url, "(unverified)", "▀").keys("y").expect("Logged in", "login ok")
+    tmux.paste(offer["link"]).expect(APPROVAL, sandbox.url, "(unverified)", "▀").keys("y").expect(
+        "Logged in", "login ok"
+    )
     assert sandbox.state(offer) == "approved"
-    tmux.keys("L").expect("Passphrase", absent="ann").type("wrong").expect("Wrong passphrase").type("pässword").expect("ann")
+    tmux.keys("L").expect("Passphrase", absent="ann").type("wrong").expect("Wrong passphrase").type("pässword").expect(
+        "ann"
+    )
     assert is_restored(tmux.keys("q").expect("status=0"))
 
 
@@ -115,7 +121,9 @@ def test_choices_and_the_offline_response(client, mock, enrolled, app):
     client.ok("enroll", mock.enrollment("bob"))
     two = client.file("two.png", encoded(picture(mock.link("bob"), mock.link(None))))
     mock.routes["/login"] = None
-    tmux = app().paste(str(two)).expect("Which code?").keys("j", "Enter").expect("Log in as which?").keys("Down", "Enter")
+    tmux = (
+        app().paste(str(two)).expect("Which code?").keys("j", "Enter").expect("Log in as which?").keys("Down", "Enter")
+    )
     response = client.ok("auth", "--offline", mock.link("ann"))["response"]
     tmux.expect(APPROVAL, "ann").keys("y").expect("No reply from", response, "██████").keys("Escape").expect(LIST)
     tmux.paste(mock.link("ann")).expect(APPROVAL).keys("o").expect(response)
@@ -125,19 +133,27 @@ def test_choices_and_the_offline_response(client, mock, enrolled, app):
 def test_escape_cancels_and_loses_no_secret(client, mock, app):
     tmux = app()
     mock.routes["/metadata"] = mock.hang
-    tmux.paste(mock.enrollment()).expect("Contact this").keys("y").expect("Contacting").keys("Escape").expect("Cancelled")
+    tmux.paste(mock.enrollment()).expect("Contact this").keys("y").expect("Contacting").keys("Escape").expect(
+        "Cancelled"
+    )
     mock.routes["/metadata"] = mock.metadata
     mock.enroll_then(mock.hang)
     tmux.paste(mock.enrollment()).expect("Contact this").keys("y").expect("Enrol?").keys("y").expect("Enrolling")
     wait_for(lambda: mock.secrets)
-    tmux.keys("Escape").expect("unconfirmed: ann").paste(mock.link()).expect(APPROVAL).keys("y").expect("Logged in", "active")
+    tmux.keys("Escape").expect("unconfirmed: ann").paste(mock.link()).expect(APPROVAL).keys("y").expect(
+        "Logged in", "active"
+    )
 
 
 def test_managing_identities(client, mock, enrolled, app):
     client.ok("enroll", mock.enrollment("bob"))
     tmux = app().keys("?").expect("Rename the identity").keys("Escape").expect(LIST)
-    tmux.keys("/", "B", "o").expect("1 of 2", absent="ann").keys("Enter", "r").expect("New name").type("wörk").expect("Renamed")
-    tmux.keys("Enter").expect("OCRA-1").keys("Escape").expect(LIST).keys("b").expect("New file").keys("C-u").type("~/copy")
+    tmux.keys("/", "B", "o").expect("1 of 2", absent="ann").keys("Enter", "r").expect("New name").type("wörk").expect(
+        "Renamed"
+    )
+    tmux.keys("Enter").expect("OCRA-1").keys("Escape").expect(LIST).keys("b").expect("New file").keys("C-u").type(
+        "~/copy"
+    )
     tmux.expect("New backup").type("word").expect("Repeat").type("word").expect("Backed up 2")
     tmux.keys("d").expect("server is not told").keys("y").expect("Removed wörk")
     assert [each["user"] for each in client.identities()] == ["ann"]
@@ -151,7 +167,9 @@ def test_file_picker_starts_with_the_newest_screenshot(client, mock, enrolled, a
     os.utime(client.file("Pictures/Screenshots/a-old.png", encoded(picture())), (0, 0))
     client.file("Pictures/Screenshots/new.png", encoded(picture(mock.link())))
     tmux = app().keys("o").expect("> new.png").keys("Enter").expect(APPROVAL).keys("n").expect(LIST)
-    tmux.keys("o").expect("Browse").keys("G", "k", "Enter").expect("Pictures/").keys("j", "Enter").expect("Screenshots/")
+    tmux.keys("o").expect("Browse").keys("G", "k", "Enter").expect("Pictures/").keys("j", "Enter").expect(
+        "Screenshots/"
+    )
     tmux.keys("j", "Enter").expect("a-old.png").keys("G", "Enter").expect("No QR code")
 
 
@@ -234,7 +252,11 @@ def test_logo_is_fetched_only_when_someone_is_there(client, mock, kind):
     mock.routes["/logo"] = (200, encoded(Image.new("RGB", (64, 32), (200, 100, 0)), kind))
     client.ok("enroll", mock.enrollment("unattended"))
     assert client.terminal("enroll", mock.enrollment(), "--ask").expect("[y/N]", "y").finish() == 0
-    [logo] = [base64.b64decode(each["logo"]) for each in decrypt(client.keystore, "--key-file", client.key).values() if "logo" in each]
+    [logo] = [
+        base64.b64decode(each["logo"])
+        for each in decrypt(client.keystore, "--key-file", client.key).values()
+        if "logo" in each
+    ]
     assert logo[3] == 0 and list(logo[544:548]) == pytest.approx([200, 100, 0, 255], abs=4)
     mock.routes["/logo"] = (200, b"\x89PNG broken")
     assert client.terminal("enroll", mock.enrollment("bob"), "--ask").expect("[y/N]", "y").finish() == 0
@@ -250,7 +272,9 @@ def test_link_handler(client, mock, enrolled):
     query = ["xdg-mime", "query", "default", "x-scheme-handler/eduidenroll"]
     assert subprocess.check_output(query, env=client.env) == b"tiqr-client.desktop\n"
     [command] = [line[5:].split() for line in entry.read_text().splitlines() if line.startswith("Exec=")]
-    terminal = client.terminal(*command[1:-1], mock.link()).expect("[y/N]", "y").expect("Logged in").expect("Press Enter")
+    terminal = (
+        client.terminal(*command[1:-1], mock.link()).expect("[y/N]", "y").expect("Logged in").expect("Press Enter")
+    )
     assert terminal.process.poll() is None
     terminal.send("\r")
     assert terminal.finish() == 0

@@ -36,12 +36,19 @@ def test_man_pages():
 )
 def test_completions_in_a_real_shell(client, start, shell, setup):
     client.file("screenshot.png", "")
-    tmux = start(Tmux(client, 200)).type(shell).type(setup.format(ROOT / "Resources" / "completions") + "; echo set''up")
+    tmux = (
+        start(Tmux(client, 200)).type(shell).type(setup.format(ROOT / "Resources" / "completions") + "; echo set''up")
+    )
     tmux.expect("setup")
     for typed, completed in [
-        ("--keystore list enr", "enroll"), ("auth --wrong", "--wrong-response"), ("key-file rem", "remove"), ("scan scree", "screenshot.png")
+        ("--keystore list enr", "enroll"),
+        ("auth --wrong", "--wrong-response"),
+        ("key-file rem", "remove"),
+        ("scan scree", "screenshot.png"),
     ]:
-        tmux.keys("-l", f"tiqr-client {typed}").keys("Tab").expect(f"{typed.rpartition(' ')[0]} {completed}").keys("C-u")
+        tmux.keys("-l", f"tiqr-client {typed}").keys("Tab").expect(f"{typed.rpartition(' ')[0]} {completed}").keys(
+            "C-u"
+        )
 
 
 def test_install_and_uninstall(client, tmp_path):
@@ -77,11 +84,15 @@ def test_libraries_work_from_a_git_url(tmp_path):
     (scratch / "Sources").mkdir(parents=True)
     example = re.findall(r"```swift\n(.*?)```", (ROOT / "docs" / "libraries.md").read_text(), re.DOTALL)[0]
     (scratch / "Sources" / "main.swift").write_text(example)
-    products = ", ".join(f'.product(name: "{name}", package: "tiqr-client")' for name in re.findall(r"import (\w+)", example))
+    products = ", ".join(
+        f'.product(name: "{name}", package: "tiqr-client")' for name in re.findall(r"import (\w+)", example)
+    )
     (scratch / "Package.swift").write_text(f"""// swift-tools-version: 6.0
         import PackageDescription
         let package = Package(
             name: "scratch", dependencies: [.package(url: "{origin.as_uri()}", from: "1.0.0")],
             targets: [.executableTarget(name: "scratch", dependencies: [{products}])])
     """)
-    assert subprocess.check_output(["swift", "run", "--quiet"], cwd=scratch, text=True).split() == re.findall(r"  // (\w+)", example)
+    assert subprocess.check_output(["swift", "run", "--quiet"], cwd=scratch, text=True).split() == re.findall(
+        r"  // (\w+)", example
+    )

@@ -19,7 +19,9 @@ def lines(result):
 
 def service(mock, **users):
     identities = {user: {"secret": secret} for user, secret in users.items()}
-    return json.dumps({"idp.example.org": {"authenticationUrl": f"{mock.url}/login", "ocraSuite": SUITE, "identities": identities}})
+    return json.dumps(
+        {"idp.example.org": {"authenticationUrl": f"{mock.url}/login", "ocraSuite": SUITE, "identities": identities}}
+    )
 
 
 @pytest.fixture
@@ -36,7 +38,12 @@ def test_a_bad_line_fails_alone(imported, mock, jobs, encoding):
     result = imported.run("auth", "--batch", "--jobs", jobs, input="\r\n".join(links).encode(encoding))
     assert (result.status, result.err) == (5, "")
     assert [(each["line"], each.get("error", {}).get("code")) for each in lines(result)] == [
-        (1, None), (3, "unknown_identity"), (5, "invalid_link"), (6, "too_large"), (7, "wrong_link_kind"), (8, None)
+        (1, None),
+        (3, "unknown_identity"),
+        (5, "invalid_link"),
+        (6, "too_large"),
+        (7, "wrong_link_kind"),
+        (8, None),
     ]
     assert all(each["elapsedMs"] >= 0 for each in lines(result)) and len(imported.ok("history")["history"]) == 2
 
@@ -102,29 +109,60 @@ def test_import_only_adds(imported, mock):
 
 @pytest.mark.parametrize(
     "old, new, named",
-    [("abcd", "abcx", "cat"), ("abcd", "", "cat"), ('"cat"', '"bob"', "bob"), ("QH10-S", "C-QH10", "idp"), ("http:", "ftp:", "idp"), ("}}}}", "}", "line 1")],
+    [
+        ("abcd", "abcx", "cat"),
+        ("abcd", "", "cat"),
+        ('"cat"', '"bob"', "bob"),
+        ("QH10-S", "C-QH10", "idp"),
+        ("http:", "ftp:", "idp"),
+        ("}}}}", "}", "line 1"),
+    ],
 )
 def test_bad_import_names_the_entry_and_changes_nothing(imported, mock, old, new, named):
     before = imported.keystore.read_bytes()
-    error = imported.fails(3, "invalid_message", "import", "-", input=service(mock, bob="00", cat="abcd").replace(old, new))["error"]
+    error = imported.fails(
+        3, "invalid_message", "import", "-", input=service(mock, bob="00", cat="abcd").replace(old, new)
+    )["error"]
     assert named in error["message"] and "abcx" not in str(error) and imported.keystore.read_bytes() == before
 
 
 def test_calculator_gives_every_known_answer(client):
-    rows = [row for row in csv.DictReader((FIXTURES / "ocra-vectors.tsv").open(), delimiter="\t") if row["source"] != "libphp-qn-as-hex"]
+    rows = [
+        row
+        for row in csv.DictReader((FIXTURES / "ocra-vectors.tsv").open(), delimiter="\t")
+        if row["source"] != "libphp-qn-as-hex"
+    ]
     assert len(rows) == 84
-    names = {"suite": "suite", "question": "question", "counter": "counter", "pin-hash": "pin_sha1_hex", "session": "session_hex", "timestep": "timestep_hex"}
+    names = {
+        "suite": "suite",
+        "question": "question",
+        "counter": "counter",
+        "pin-hash": "pin_sha1_hex",
+        "session": "session_hex",
+        "timestep": "timestep_hex",
+    }
     for row in rows:
         options = [f"--{option}={row[column]}" for option, column in names.items()]
-        assert client.run("ocra", *options, "--secret-file", "/dev/stdin", input=row["key_hex"]).out == row["response"] + "\n"
-    client.fails(2, "usage", "ocra", "--suite", SUITE, "--question", "ab", "--secret-file", client.file("key.hex", "00"))
+        assert (
+            client.run("ocra", *options, "--secret-file", "/dev/stdin", input=row["key_hex"]).out
+            == row["response"] + "\n"
+        )
+    client.fails(
+        2, "usage", "ocra", "--suite", SUITE, "--question", "ab", "--secret-file", client.file("key.hex", "00")
+    )
 
 
 def test_misbehaving_on_purpose(client, start):
     server = start(Sandbox("--dialect", "stepup", "--attempts", 2))
     short = ["--secret-file", client.file("short", "abcd\n")]
-    assert client.fails(6, "refused", "enroll", server.enrollment()["link"], *short)["reply"] == {"status": 403, "body": "Invalid secret"}
-    assert "operator" in client.fails(6, "refused", "enroll", server.enrollment()["link"], "--user-agent", "")["error"]["message"]
+    assert client.fails(6, "refused", "enroll", server.enrollment()["link"], *short)["reply"] == {
+        "status": 403,
+        "body": "Invalid secret",
+    }
+    assert (
+        "operator"
+        in client.fails(6, "refused", "enroll", server.enrollment()["link"], "--user-agent", "")["error"]["message"]
+    )
     server.enrol(client)
     link = server.login()["link"]
     assert client.fails(6, "unexpected_reply", "auth", link, "--omit-field", "operation")["reply"]["status"] == 400
@@ -136,17 +174,23 @@ def test_misbehaving_on_purpose(client, start):
 @pytest.mark.parametrize("option", ["--trace", "--trace-secrets"])
 def test_trace(client, mock, option):
     mock.routes["/start"] = (302, "", {"Location": "/metadata?user=ann&key=one-time"})
-    trace = client.run("enroll", f"tiqrenroll://{mock.url}/start", "--secret-file", client.file("secret", KEY.hex()), option).err
+    trace = client.run(
+        "enroll", f"tiqrenroll://{mock.url}/start", "--secret-file", client.file("secret", KEY.hex()), option
+    ).err
     trace += client.run("auth", mock.link(), option).err
     message = SUITE.encode().hex() + "00" + CHALLENGE.ljust(256, "0") + SESSION_KEY.rjust(128, "0")
     assert message in trace and f"> POST {mock.url}/login" in trace and "< OK" in trace
     assert {secret in trace for secret in (KEY.hex(), "061803", "one-time")} == {option == "--trace-secrets"}
 
 
-@pytest.mark.parametrize("name, output", [("smoke-test.sh", "passed"), ("browser_test.py", "passed"), ("load-test.sh", '"logins":500')])
+@pytest.mark.parametrize(
+    "name, output", [("smoke-test.sh", "passed"), ("browser_test.py", "passed"), ("load-test.sh", '"logins":500')]
+)
 def test_guide_example(client, sandbox, name, output):
     command = [sys.executable if name.endswith(".py") else "sh", ROOT / "docs" / "examples" / name, sandbox.url]
-    assert output in subprocess.check_output(command, env=client.env | {"PATH": f"{BIN}:{client.env['PATH']}"}, text=True)
+    assert output in subprocess.check_output(
+        command, env=client.env | {"PATH": f"{BIN}:{client.env['PATH']}"}, text=True
+    )
 
 
 def test_guide_import_example(client):

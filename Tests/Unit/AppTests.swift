@@ -43,7 +43,9 @@ private final class HeldWorker: Worker, @unchecked Sendable {
         }
     }
 
-    private var screen: String { Frame(app, Capabilities(columns: 80, rows: 24)).spans.map(\.text.description).joined() }
+    private var screen: String {
+        Frame(app, Capabilities(columns: 80, rows: 24)).spans.map(\.text.description).joined()
+    }
 
     @Test func filterAndSelection() {
         press(.down, .down, .down)
@@ -98,7 +100,10 @@ private final class HeldWorker: Worker, @unchecked Sendable {
         for columns in [0, 1, 29, 30, 31, 72, 200] {
             for rows in [0, 1, 7, 8, 9, 50] {
                 let spans = Frame(app, Capabilities(columns: columns, rows: rows)).spans
-                #expect(spans.allSatisfy { (0..<rows).contains($0.row) && $0.column >= 0 && $0.column + $0.text.width <= columns })
+                #expect(
+                    spans.allSatisfy {
+                        (0..<rows).contains($0.row) && $0.column >= 0 && $0.column + $0.text.width <= columns
+                    })
             }
         }
     }
@@ -107,7 +112,9 @@ private final class HeldWorker: Worker, @unchecked Sendable {
         let bytes = "é\u{1b}[A\u{1b}[200~\nfirst\ry\u{1b}[201~\u{1b}OB\u{3}\r".bytes
         for size in 1...bytes.count {
             var decoder = InputDecoder()
-            let inputs = stride(from: 0, to: bytes.count, by: size).flatMap { decoder.decode(Bytes(bytes[$0...].prefix(size))) }
+            let inputs = stride(from: 0, to: bytes.count, by: size).flatMap {
+                decoder.decode(Bytes(bytes[$0...].prefix(size)))
+            }
             #expect(inputs == [.character("é"), .up, .paste("first"), .down, .control("c"), .enter])
         }
     }

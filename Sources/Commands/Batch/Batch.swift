@@ -5,8 +5,10 @@ import TiqrClient
 import TiqrProtocol
 
 extension Option {
-    static let batch: Option = Option("--batch", help: "Take one link a line from stdin, and print one JSON result a line")
-    static let jobs: Option = Option("--jobs", "N", help: "Work on N lines of a batch at once; results keep their order")
+    static let batch: Option = Option(
+        "--batch", help: "Take one link a line from stdin, and print one JSON result a line")
+    static let jobs: Option = Option(
+        "--jobs", "N", help: "Work on N lines of a batch at once; results keep their order")
 }
 
 /// Works through the links on stdin. Its memory does not depend on how many there are.
@@ -38,7 +40,9 @@ final class Batch: Sendable {
         try arguments.allow(.jobs, onlyWith: .batch)
         guard arguments.has(.batch) else { return nil }
         try arguments.forbid(.batch, with: .clipboard, .screen, .pick, .changePIN)
-        guard arguments.operands.allSatisfy({ $0 == "-" }) else { throw arguments.usage("--batch reads stdin, and takes no SOURCE") }
+        guard arguments.operands.allSatisfy({ $0 == "-" }) else {
+            throw arguments.usage("--batch reads stdin, and takes no SOURCE")
+        }
         try context.takeSecretsFromStandardInput()
         return try arguments.integer(.jobs, in: 1...1024) ?? 1
     }
@@ -128,7 +132,9 @@ final class PINGate: Sendable {
                 hint: "check the PIN, then run the batch again")
         }
         // eduID's bare refusal may also mean a wrong PIN.
-        do { return try logIn() } catch let failure as Failure where [.invalidResponse, .refused].contains(failure.code) {
+        do { return try logIn() } catch let failure as Failure
+            where [.invalidResponse, .refused].contains(failure.code)
+        {
             state.update { $0.refused[identity.id] = failure.code }
             throw failure
         }

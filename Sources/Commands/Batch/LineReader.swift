@@ -35,13 +35,20 @@ struct LineReader {
     private mutating func fill() throws {
         let more: Bytes
         do { more = try Descriptor.standardInput.read(upTo: 1 << 16) } catch {
-            throw Failure(.unreadableSource, "cannot read standard input: \(error.reason)", hint: "give one link on each line")
+            throw Failure(
+                .unreadableSource, "cannot read standard input: \(error.reason)", hint: "give one link on each line")
         }
         hasEnded = more.isEmpty
         let bytes = leftOver + more
         if order == nil, bytes.count >= 2 || hasEnded { order = .some(UTF16Order(markAtStartOf: bytes)) }
-        guard let known = order else { return leftOver = bytes }
-        guard let known else { return (buffer, leftOver) = (bytes[...], []) }
+        guard let known = order else {
+            leftOver = bytes
+            return
+        }
+        guard let known else {
+            (buffer, leftOver) = (bytes[...], [])
+            return
+        }
         leftOver = Bytes(bytes.suffix(bytes.count % 2))
         bytes.withUnsafeBytes { known.transcode($0) { buffer.append($0) } }
     }

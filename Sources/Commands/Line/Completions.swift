@@ -12,7 +12,10 @@ enum Completions {
         func summary(_ word: String) -> String { Command.all.first { $0.name == word }?.summary ?? "See help \(word)" }
         let top = firstWords.map { ($0, summary($0)) }
         let actions = firstWords.map { first in
-            (first, Command.all.filter { $0.words.count == 2 && $0.words[0] == first }.map { ($0.words[1], $0.summary) })
+            (
+                first,
+                Command.all.filter { $0.words.count == 2 && $0.words[0] == first }.map { ($0.words[1], $0.summary) }
+            )
         }
         return [
             ("", top), ("help", top + [("all", "Every command"), ("options", "The options of every command")]),
@@ -29,7 +32,9 @@ enum Completions {
     private static var bash: String {
         func names(_ options: [Option]) -> String { options.map(\.name).joined(separator: " ") }
         let options = withOptions.map { "        \(quoted($0.name + " "))*) options=\(quoted(names($0.options))) ;;" }
-        let words = nextWords.map { "        \(quoted($0 == "" ? "" : $0 + " "))) words=\(quoted($1.map(\.word).joined(separator: " "))) ;;" }
+        let words = nextWords.map {
+            "        \(quoted($0 == "" ? "" : $0 + " "))) words=\(quoted($1.map(\.word).joined(separator: " "))) ;;"
+        }
         return """
             \(notice) bash
             _tiqr_client() {
@@ -93,10 +98,13 @@ enum Completions {
     private static var fish: String {
         func line(_ option: Option, when condition: String = "") -> String {
             let value = option.placeholder.map { $0 == "F" ? " -r -F" : " -x" } ?? ""
-            return "complete -c tiqr-client\(condition) -l \(option.name.dropFirst(2))\(value) -d \(quoted(option.help))"
+            return
+                "complete -c tiqr-client\(condition) -l \(option.name.dropFirst(2))\(value) -d \(quoted(option.help))"
         }
         let words = nextWords.flatMap { after, choices in
-            choices.map { "complete -c tiqr-client -n \"__tiqr_client_at '^\(after)\\$'\" -f -a \($0) -d \(quoted($1))" }
+            choices.map {
+                "complete -c tiqr-client -n \"__tiqr_client_at '^\(after)\\$'\" -f -a \($0) -d \(quoted($1))"
+            }
         }
         let options = withOptions.flatMap { command in
             command.options.map { line($0, when: " -n \"__tiqr_client_at '^\(command.name)\\b'\"") }
