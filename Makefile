@@ -5,10 +5,11 @@ ROOT := $(DESTDIR)$(PREFIX)
 # Each of these takes work out of start-up, which is most of a login.
 QUICK_START := -Xswiftc -Xfrontend -Xswiftc -prespecialize-generic-metadata \
 	-Xswiftc -use-ld=lld $(addprefix -Xlinker ,-l:libstdc++.a --as-needed --no-export-dynamic -zpack-relative-relocs)
+DEMOS := demo demo-uaf
 VENV := .build/venv
 PYTHON_SCRIPTS := $(shell grep -l '^\#!/usr/bin/env python3' scripts/* 2>/dev/null)
 
-.PHONY: build install uninstall deb demo test lint format fuzz bench clean
+.PHONY: build install uninstall deb $(DEMOS) test lint format fuzz bench clean
 
 build:
 	@scripts/install-packages build
@@ -40,8 +41,8 @@ deb: build
 	@scripts/install-packages deb
 	scripts/build-deb
 
-demo: build
-	@scripts/demo
+$(DEMOS): build
+	@scripts/$@
 
 test: build $(VENV)
 	@scripts/install-packages test

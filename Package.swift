@@ -29,7 +29,7 @@ let package: Package = Package(
     targets: [
         .testTarget(name: "Unit", dependencies: ["Commands", "Fuzz"], path: "Tests/Unit", swiftSettings: strict),
         .target(
-            name: "Fuzz", dependencies: ["Authenticator", "QRReader", "QRWriter"], path: "Tests/Fuzz",
+            name: "Fuzz", dependencies: ["Authenticator", "UAF", "QRReader", "QRWriter"], path: "Tests/Fuzz",
             swiftSettings: strict),
 
         program("tiqr-client", uses: "Commands"),
@@ -39,7 +39,8 @@ let package: Package = Package(
         module(
             "Commands",
             uses: [
-                "TerminalUI", "Authenticator", "TiqrClient", "Desktop", "TiqrProtocol", "Keystore", "HTTPTransport",
+                "TerminalUI", "Authenticator", "UAF", "TiqrClient", "Desktop", "TiqrProtocol", "Keystore",
+                "HTTPTransport",
                 "QRWriter", "OCRA",
                 "Cryptography", "Support",
             ]),
@@ -49,17 +50,18 @@ let package: Package = Package(
                 "Authenticator", "TiqrClient", "TiqrProtocol", "Keystore", "Desktop", "Cryptography", "Support",
                 "CCurses",
             ]),
-        module("Sandbox", uses: ["QRWriter", "OCRA", "Cryptography", "Support", "CMicroHTTPD", "COpenSSL"]),
+        module("Sandbox", uses: ["UAF", "QRWriter", "OCRA", "Cryptography", "Support", "CMicroHTTPD", "COpenSSL"]),
 
         module(
             "Authenticator",
             uses: ["TiqrClient", "Desktop", "TiqrProtocol", "Keystore", "HTTPTransport", "Cryptography", "Support"]),
 
+        module("UAF", uses: ["Keystore", "HTTPTransport", "Cryptography", "Support"]),
         module("TiqrClient", uses: ["TiqrProtocol", "Keystore", "HTTPTransport", "OCRA", "Cryptography", "Support"]),
 
         module("TiqrProtocol", uses: ["OCRA", "Support"]),
         module("Keystore", uses: ["Cryptography", "Support", "CSQLite", "CKeyutils"]),
-        module("HTTPTransport", uses: ["Cryptography", "Support", "CCurl"]),
+        module("HTTPTransport", uses: ["Cryptography", "Support", "CCurl", "CPublicSuffix"]),
         module("QRReader", uses: ["Support", "CZBar", "CPNG", "CJPEG", "CWebP", "CGIF", "CSeccomp"]),
         module("Desktop", uses: ["Support", "CLinux"]),
         module("QRWriter", uses: ["Support", "CQREncode", "CZlib"]),
@@ -75,6 +77,7 @@ let package: Package = Package(
         system("CSeccomp", apt: "libseccomp-dev"),
         system("CWebP", apt: "libwebp-dev"),
         system("CJPEG", apt: "libjpeg-dev"),
+        system("CPublicSuffix", apt: "libpsl-dev"),
         system("CPNG", apt: "libpng-dev"),
         system("CZBar", apt: "libzbar-dev"),
         system("CKeyutils", apt: "libkeyutils-dev"),

@@ -9,12 +9,14 @@ package struct Entry: Sendable, Equatable {
 
     package var id: String { record.id }
     package var name: String { record.name }
-    package var user: String { record.fields["user"].string ?? "" }
+    package var user: String { record.user }
     package var identity: Identity? { Identity(record, note: note) }
-    package var serviceName: String { identity?.serviceName ?? record.kind }
-    package var host: String { identity?.host ?? "" }
+    package var serviceName: String {
+        identity?.serviceName ?? ["uaf": "FIDO UAF", "webauthn": "WebAuthn"][record.kind] ?? record.kind
+    }
+    package var host: String { identity?.host ?? record.host }
 
-    package var json: JSONObject { identity?.json ?? ["id": id, "name": name, "kind": record.kind] }
+    package var json: JSONObject { identity?.json ?? record.keyJSON + ["lastUsedAt": note.lastUsedAt?.rfc3339] }
 
     /// Everything worth showing, as labels and values.
     package var facts: [Approval.Fact] {
@@ -26,7 +28,7 @@ package struct Entry: Sendable, Equatable {
                 ("Suite", "\(identity.suite)"), ("PIN", identity.hasPIN ? "yes" : "no"),
             ]
         } else {
-            facts.append(("Kind", "\(record.kind)"))
+            facts += [("Protocol", "\(serviceName)"), ("Site", "\(record.site)"), ("User", "\(user)")]
         }
         facts += [
             ("State", record.isConfirmed ? "active" : "unconfirmed: the next login will tell"),

@@ -56,7 +56,7 @@ extension Context {
         let conflicts = merge.conflicts
         try console.done(merge.json, merge.summary)
         guard !conflicts.isEmpty else { return }
-        let names = conflicts.prefix(5).map { "\($0.name) (\($0.fields["user"].string ?? ""))" as DisplayText }
+        let names = conflicts.prefix(5).map { "\($0.name) (\($0.user))" as DisplayText }
         console.warn(
             """
             the keystore holds another secret for \(names.joined(separator: ", "))\(conflicts.count > 5 ? ", ..." : "") \

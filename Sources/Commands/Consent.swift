@@ -27,9 +27,11 @@ struct Consent: Sendable {
     }
 
     /// Throws `declined` unless the user says yes or need not be asked.
-    func obtain(_ approval: @autoclosure () -> Approval) throws {
+    func obtain(_ approval: @autoclosure () -> Approval, isAlwaysShown: Bool = false) throws {
         guard let prompt else {
-            if !console.isQuiet, !console.isJSON { console.say(console.messages.describe(approval())) }
+            if isAlwaysShown || !(console.isQuiet || console.isJSON) {
+                console.say(console.messages.describe(approval()))
+            }
             return
         }
         try prompt.require(approval())

@@ -10,7 +10,10 @@ extension Command {
     static let list: Command = Command("list", summary: "List the identities") { context in
         let inventory = try context.existingKeystore().map(context.inventory(of:)) ?? Inventory()
         var members: JSONObject {
-            let identities: JSONObject = ["identities": inventory.entries.compactMap(\.identity?.json)]
+            let identities: JSONObject = [
+                "identities": inventory.entries.compactMap(\.identity?.json),
+                "credentials": inventory.entries.filter { $0.identity == nil }.map(\.json),
+            ]
             return inventory.damaged == 0 ? identities : identities + ["damaged": inventory.damaged]
         }
         let console = context.console
@@ -97,7 +100,7 @@ extension Context {
 }
 
 extension Entry {
-    fileprivate var resultMembers: JSONObject { ["identity": json] }
+    fileprivate var resultMembers: JSONObject { [identity == nil ? "credential" : "identity": json] }
 }
 
 extension DisplayText {

@@ -89,7 +89,12 @@ final class CurlHandle {
         try set(CURLOPT_TIMEOUT_MS, max(1, milliseconds))
         // Empty means no proxy, and nil means the one that the environment names.
         try set(CURLOPT_PROXY, request.url.isLoopback ? "" : nil)
-        if request.url.isHTTPS { try loadRoots() }
+        if request.url.isHTTPS {
+            try loadRoots()
+            // A resumed TLS session shows no certificate.
+            try set(CURLOPT_CERTINFO, request.wantsCertificate ? 1 : 0)
+            try set(CURLOPT_SSL_SESSIONID_CACHE, request.wantsCertificate ? 0 : 1)
+        }
 
         var list = curl_slist_append(nil, "Expect:")
         defer { curl_slist_free_all(list) }
@@ -105,7 +110,16 @@ final class CurlHandle {
         guard result == CURLE_OK else { throw failure(result, url: request.url, isTooLarge: transfer.isTooLarge) }
         var status = 0
         try check(curl_get_long(handle, CURLINFO_RESPONSE_CODE, &status))
-        return HTTPResponse(url: request.url, status: status, headers: transfer.headers, body: transfer.body)
+        return HTTPResponse(
+            url: request.url, status: status, headers: transfer.headers, body: transfer.body,
+            certificate: request.wantsCertificate && request.url.isHTTPS ? serverCertificate : nil)
+    }
+
+    private var serverCertificate: Bytes? {
+        let facts = curl_first_certificate(handle).map {
+            sequence(first: $0) { $0.pointee.next }.map { String(cString: $0.pointee.data) }
+        }
+        return facts?.first { $0.startsWithBytes("Cert:") }.flatMap { Base64.decodePEM($0) }
     }
 
     private func run(posting body: HTTPRequest.Body?) throws -> CURLcode {

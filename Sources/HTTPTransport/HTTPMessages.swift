@@ -26,6 +26,7 @@ package struct HTTPRequest {
     package var maskedBody: String?
     /// What a trace shows in place of the body that is received. Nil shows only its length.
     package var maskReply: (Bytes) -> String? = { _ in nil }
+    package var wantsCertificate: Bool = false
     /// Whether a GET may follow this redirect. A POST follows none.
     package var allowsRedirect: (HTTPResponse) -> Bool = { _ in true }
 
@@ -42,6 +43,8 @@ package struct HTTPResponse: Sendable {
     package let status: Int
     package let headers: [HTTPHeader]
     package var body: Bytes
+    /// The server's own, in DER, if the request wanted it.
+    package let certificate: Bytes?
 
     package var isSuccess: Bool { (200..<300).contains(status) }
     package var isRedirect: Bool { (300..<400).contains(status) }

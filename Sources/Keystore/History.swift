@@ -16,7 +16,7 @@ package struct Event: Sendable, Equatable {
         time = .now
         recordID = record.id
         name = record.name
-        user = record.fields["user"].string ?? ""
+        user = record.user
         self.host = host
         self.action = action
         outcome = failure?.code.rawValue ?? "ok"

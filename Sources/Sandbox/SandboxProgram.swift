@@ -85,7 +85,9 @@ package enum SandboxProgram {
     private static func serve(_ settings: SandboxSettings) throws {
         let certificate = try settings.certificateFile.map(publishCertificate(at:))
         let server = try WebServer(port: settings.port, certificate: certificate)
-        let routes: [(Request) throws -> Response?] = [try TiqrSite(settings).respond(to:)]
+        let routes: [(Request) throws -> Response?] = [
+            try TiqrSite(settings).respond(to:), try UAFSite(settings, certificate: certificate).respond(to:),
+        ]
         try server.start { request in
             for route in routes { if let response = try route(request) { return response } }
             return .text("Not found", status: 404)

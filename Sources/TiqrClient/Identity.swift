@@ -69,16 +69,18 @@ struct Account {
     let metadataOrigin: String
 
     var subject: String {
-        Self.term("identity", service.description, user.description, loginURL.origin, metadataOrigin)
+        Record.term(Identity.kind, "identity", service.description, user.description, loginURL.origin, metadataOrigin)
     }
 
     /// Shared by all identities of this service at these origins.
-    var serverTerm: String { Self.term("server", Self.folded(service), loginURL.origin, metadataOrigin) }
+    var serverTerm: String {
+        Record.term(Identity.kind, "server", Self.folded(service), loginURL.origin, metadataOrigin)
+    }
 
     /// Every spelling of the identifiers gives the same term.
     static func lookupTerm(service: Identifier, user: Identifier?) -> String {
-        guard let user else { return term("service", folded(service)) }
-        return term("user", folded(service), user.description.replacingBytes("+", with: " "))
+        guard let user else { return Record.term(Identity.kind, "service", folded(service)) }
+        return Record.term(Identity.kind, "user", folded(service), user.description.replacingBytes("+", with: " "))
     }
 
     static func folded(_ service: Identifier) -> String {
@@ -97,9 +99,5 @@ struct Account {
                 "loginOrigin": loginURL.origin, "metadataOrigin": metadataOrigin, "ocraSuite": suite.description,
                 "enrolledAt": Timestamp.now,
             ])
-    }
-
-    private static func term(_ parts: String...) -> String {
-        ([Identity.kind] + parts.map { Form.escape($0) }).joined(separator: "/")
     }
 }

@@ -1,5 +1,6 @@
 """Runs the built programs as a user or a script would."""
 
+import base64
 import contextlib
 import fcntl
 import json
@@ -294,3 +295,11 @@ class Tmux:
         self.command("set-buffer", "--", text)
         self.command("paste-buffer", "-p")
         return self
+
+
+def b64(data):
+    return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
+
+
+def unb64(text):
+    return base64.urlsafe_b64decode(text + "==")

@@ -83,7 +83,7 @@ def test_swapped_records_do_not_open(stocked, mock):
     rows = sql(stocked.keystore, "SELECT id, sealed FROM records")
     for (record, _), (_, sealed) in zip(rows, reversed(rows), strict=True):
         sql(stocked.keystore, "UPDATE records SET sealed = ? WHERE id = ?", sealed, record)
-    assert stocked.ok("list") == {"ok": True, "identities": [], "damaged": 2}
+    assert stocked.ok("list") == {"ok": True, "identities": [], "credentials": [], "damaged": 2}
     stocked.fails(8, "keystore_damaged", "auth", mock.link("ann"))
 
 

@@ -5,6 +5,7 @@ import QRReader
 import QRWriter
 import Support
 import TiqrProtocol
+import UAF
 
 /// A parser of outside input, with valid samples and a property that every input has to keep.
 ///
@@ -21,7 +22,7 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
         self.holds = holds
     }
 
-    package static let all: [FuzzTarget] = [link, metadata, reply, suite, backup, picture, text]
+    package static let all: [FuzzTarget] = [link, metadata, reply, suite, backup, picture, decoder, text, uaf]
 
     static let link: FuzzTarget = FuzzTarget(
         "link",
@@ -93,6 +94,32 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
         "picture", samples: [try? QRCode("tiqr").png(), bitmapSample].compactMap { $0 }
     ) {
         try $0.withUnsafeBufferPointer { try Reader.payloads(in: $0) }.allSatisfy { $0.count <= 7089 }
+    }
+
+    /// The decoders alone, which is many times faster than searching each picture too.
+    static let decoder: FuzzTarget = FuzzTarget("decoder", samples: picture.samples) { input in
+        try input.withUnsafeBufferPointer(Reader.thumbnail).count == 4 * ScanReport.thumbnailSide
+            * ScanReport.thumbnailSide
+    }
+
+    static let uaf: FuzzTarget = FuzzTarget(
+        "uaf",
+        samples: [
+            #"""
+            [{"header":{"upv":{"major":1,"minor":1},"op":"Auth","appID":"","exts":[{"id":"x","fail_if_unknown":false}]},
+            "challenge":"AAAAAAAAAAAA","username":"a","policy":{"accepted":[[{"aaid":["FFFF#0001"],"userVerification":1}]]},
+            "transaction":[{"contentType":"text/plain","content":"UGF5"}],"authenticators":[{"aaid":"","keyID":""}],
+            "fcParams":"eyJhcHBJRCI6IiJ9","assertions":[{"assertion":"Aj4OAAQ-CgALLgEAQQkuAQBC"}]}]
+            """#, "FidoUAFClient1://x-callback-url/UAF_OPERATION_COMPLETION_STATUS?x-success=a://b&key=AAAA&json=e30",
+        ].map(\.bytes)
+    ) { input in
+        _ = Tag.keyID.value(in: Tag.signedData.value(in: input))
+        guard (try? Callback(String(lossy: input))) == nil else { return true }
+        let message = try UAFMessage(UAFMessage.parse(input))
+        _ = try? SentResponse(message)
+        guard case .authenticate(_, let text?, _) = try UAFRequest(message).operation else { return true }
+        // What is signed is what is shown.
+        return DisplayText(untrusted: text).description.isSameBytes(as: text)
     }
 
     static let text: FuzzTarget = FuzzTarget(

@@ -8,7 +8,7 @@ func parserKeepsItsPropertyUnderMutation(target: FuzzTarget) throws {
     for sample in target.samples {
         #expect(try target.holds(sample))
         // Searching a picture takes far longer than parsing text, most of all in a debug build.
-        for _ in 0..<(["picture", "text"].contains(target.description) ? 15 : 300) {
+        for _ in 0..<(["picture", "decoder", "text"].contains(target.description) ? 15 : 300) {
             let input = random.mutated(sample)
             #expect((try? target.holds(input)) != false, "\(Hex.encode(input))")
         }

@@ -38,7 +38,13 @@ struct Console: Sendable {
 
     func report(_ failure: Failure) {
         if isJSON { try? write(json: failure.json) }
+        _ = explained(failure)
+    }
+
+    /// For a command whose stdout has a form of its own, on failure too. Throw the result.
+    func explained(_ failure: Failure) -> Program.Exit {
         say("\(messages.paint("error:", .bad)) \(failure.message)\n\(messages.paint("hint:", .faint)) \(failure.hint)")
+        return Program.Exit(status: failure.code.exitStatus)
     }
 
     /// Writes to standard error. Nothing can be done if that fails.

@@ -12,6 +12,11 @@ package enum Base64 {
 
     package static func decode(_ text: String) -> Bytes? { decode(text.bytes[...]) }
 
+    /// What stands between the marks of one PEM block.
+    package static func decodePEM(_ pem: String) -> Bytes? {
+        decode(pem.split(byte: "\n").filter { !$0.containsBytes("-----") }.joined())
+    }
+
     /// Takes either alphabet, with or without padding and line breaks.
     package static func decode(_ text: ArraySlice<UInt8>) -> Bytes? {
         var bytes = Bytes()

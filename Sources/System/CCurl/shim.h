@@ -25,6 +25,8 @@ static inline CURLcode curl_get_long(CURL *handle, CURLINFO info, long *value) {
     return curl_easy_getinfo(handle, info, value);
 }
 
-static inline CURLcode curl_get_text(CURL *handle, CURLINFO info, char **value) {
-    return curl_easy_getinfo(handle, info, value);
+static inline struct curl_slist *curl_first_certificate(CURL *handle) {
+    struct curl_certinfo *chain = NULL;
+    curl_easy_getinfo(handle, CURLINFO_CERTINFO, &chain);
+    return chain && chain->num_of_certs > 0 ? chain->certinfo[0] : NULL;
 }

@@ -11,3 +11,5 @@
 static inline EVP_PKEY *openssl_generate_curve_key(const char *curve) {
     return EVP_PKEY_Q_keygen(NULL, NULL, "EC", curve);
 }
+
+static const int openssl_public_key = EVP_PKEY_PUBLIC_KEY, openssl_key_pair = EVP_PKEY_KEYPAIR;

@@ -1,0 +1,60 @@
+import Support
+
+/// JSON POSTs to paths below one server's URL, with the cookies that it sets. Nothing outlives the run.
+package final class WebSession {
+    package let server: WebURL
+    private let http: HTTPClient
+    private let headers: [HTTPHeader]
+    private var cookies: [String: String] = [:]
+
+    package init(server text: String, http: HTTPClient, headers: [HTTPHeader] = []) throws {
+        server = try http.policy.admit(
+            text, malformed: Failure(.usage, "the server's address is not a URL", hint: "give it with https://"))
+        self.http = http
+        self.headers = headers.filter { $0.name.asciiLowercased != "cookie" }
+        for header in headers where header.name.asciiLowercased == "cookie" {
+            for cookie in header.value.split(byte: ";") { keep(cookie: cookie) }
+        }
+    }
+
+    package func post(_ path: String, _ body: JSONObject, type: String = "application/json") throws -> HTTPResponse {
+        let (base, query) = server.text.bytes.cut(at: "#").head.cut(at: "?")
+        let address = String(lossy: base.last?.is("/") == true ? base.dropLast() : base) + path
+        guard let url = try? WebURL(address + (query.map { "?" + String(lossy: $0) } ?? "")),
+            url.origin == server.origin
+        else { throw Failure(.usage, "\(path) is not a path on the server", hint: "start it with a slash") }
+        let cookie = cookies.sorted { $0.key < $1.key }.map { "\($0)=\($1)" }.joined(separator: "; ")
+        let usual: [HTTPHeader] = [("Content-Type", type), ("Accept", type.split(byte: ";")[0]), ("Cookie", cookie)]
+        // A header that the user gave takes the place of ours.
+        let ours = usual.filter { header in !headers.contains { $0.name.asciiLowercased == header.name.asciiLowercased }
+        }
+        var request = HTTPRequest(url, headers: ours + headers, body: .plain(body.jsonBytes))
+        request.wantsCertificate = true
+        let response = try http.send(request)
+        for header in response.headers where header.name == "set-cookie" { keep(cookie: header.value) }
+        return response
+    }
+
+    /// Takes the value of a `Set-Cookie` header. Its attributes mean little within one exchange.
+    package func keep(cookie: String) {
+        guard case (let name, let value?) = cookie.bytes.cut(at: ";").head.trimmed.cut(at: "="), cookies.count < 50,
+            !(name + value).contains(where: { $0 < 0x20 })
+        else { return }
+        cookies[String(lossy: name)] = value.isEmpty ? nil : String(lossy: value)
+    }
+}
+
+extension HTTPResponse {
+    /// A failure that carries this reply.
+    package func failure(_ code: Failure.Code, _ message: DisplayText, hint: DisplayText) -> Failure {
+        var failure = Failure(code, message, hint: hint)
+        failure.context["reply"] = .object(json)
+        return failure
+    }
+
+    package func unexpected(insteadOf wanted: DisplayText) -> Failure {
+        failure(
+            .unexpectedReply, "\(url.authority) answered with \(summary) instead of \(wanted)",
+            hint: "check the server's URL")
+    }
+}

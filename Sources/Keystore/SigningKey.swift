@@ -1,0 +1,73 @@
+import Cryptography
+import Support
+
+/// What the protocols with a key pair have in common: a P-256 key for one user at one site.
+extension Record {
+    /// The subject is unique, since a server may hold several keys of one user and none replaces another.
+    package init(
+        keyOf kind: String, keyID: Bytes, site: String, user: String, host: String, terms: [String], fields: JSONObject
+    ) {
+        let common: JSONObject = [
+            "name": host, "state": "unconfirmed", "keyId": Base64.encodeURL(keyID), "site": site, "host": host,
+            "user": user, "enrolledAt": Timestamp.now,
+        ]
+        self.init(
+            kind: kind, subject: Self.term(kind, "key", Hex.encode(keyID)),
+            terms: [Self.term(kind, "site", site)] + terms,
+            fields: common + fields)
+    }
+
+    /// Joins parts so that no part can pose as two.
+    package static func term(_ parts: String...) -> String { parts.map { Form.escape($0) }.joined(separator: "/") }
+
+    package var keyID: Bytes { fields["keyId"].string.flatMap(Base64.decode) ?? [] }
+    package var site: String { fields["site"].string ?? "" }
+    package var host: String { fields["host"].string ?? "" }
+    package var user: String { fields["user"].string ?? "" }
+
+    /// An element of `credentials` in JSON output.
+    package var keyJSON: JSONObject {
+        [
+            "id": id, "name": name, "kind": kind, "site": site, "user": user, "keyId": fields["keyId"], "state": state,
+            "enrolledAt": Timestamp(fields["enrolledAt"])?.rfc3339,
+        ]
+    }
+}
+
+extension Keystore {
+    /// Newest first.
+    package func keys(filedUnder term: String) throws -> [Record] {
+        try read { try $0.find(term: term) }.records.sorted {
+            $0.fields["enrolledAt"].integer ?? 0 > $1.fields["enrolledAt"].integer ?? 0
+        }
+    }
+
+    /// The key is on disk before anyone can have seen its public half.
+    package func add(_ record: Record, key: CurvePrivateKey) throws {
+        try write { records in
+            try records.insert(record, secret: key.scalar)
+            try records.append([Event("enroll", of: record, host: record.host)])
+        }
+    }
+
+    package func sign(_ message: Bytes, with record: Record) throws -> Bytes {
+        guard let key = try CurvePrivateKey(scalar: open(id: record.id).secret, on: .p256) else {
+            throw Failure.damaged(path, "record \(record.id) holds no key")
+        }
+        defer { log(Event("login", of: record, host: record.host)) }
+        return try key.sign(message)
+    }
+
+    /// Best effort: an unconfirmed key works just as well.
+    package func confirm(_ record: Record) -> Record {
+        record.isConfirmed ? record : (try? write { try $0.update(id: record.id) { $0.isConfirmed = true } }) ?? record
+    }
+
+    package func remove(keys: [Record]) throws {
+        guard !keys.isEmpty else { return }
+        try write { records in
+            for key in keys { try records.delete(id: key.id) }
+            try records.append(keys.map { Event("remove", of: $0, host: $0.host) })
+        }
+    }
+}

@@ -1,0 +1,343 @@
+"""FIDO UAF, checked by a verifier on `cryptography` and `jwcrypto`, and against the sandbox."""
+
+import hashlib
+import json
+import struct
+import urllib.parse
+
+import pytest
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from harness import Sandbox, Tmux, b64, unb64
+from jwcrypto import jwe, jwk
+from mock_server import make_certificate
+
+ORIGIN = "https://uaf.example.org"
+CHALLENGE = b64(b"sixteen bytes...")
+
+
+def request(op, app=f"{ORIGIN}/facets", minor=1, **members):
+    header = {"upv": {"major": 1, "minor": minor}, "op": op, "appID": app, "serverData": "opaque"}
+    return [{"header": header, "challenge": CHALLENGE, "username": "ann", "policy": {"accepted": [[{}]]}} | members]
+
+
+def transaction(text, kind="text/plain"):
+    return request("Auth", transaction=[{"contentType": kind, "content": b64(text.encode())}])
+
+
+def elements(data):
+    found = {}
+    while data:
+        tag, length = struct.unpack("<HH", data[:4])
+        found[tag], data = data[4 : 4 + length], data[4 + length :]
+    return found
+
+
+class Verifier:
+    def __init__(self):
+        self.keys = {}
+
+    def check(self, response, asked, origin=ORIGIN):
+        """Gives the signed elements."""
+        [entry] = response
+        assert entry["header"] == asked[0]["header"]
+        parameters = json.loads(unb64(entry["fcParams"]))
+        assert parameters == {
+            "appID": entry["header"]["appID"] or origin,
+            "challenge": CHALLENGE,
+            "facetID": origin,
+            "channelBinding": {},
+        }
+        [(kind, assertion)] = elements(unb64(entry["assertions"][0]["assertion"])).items()
+        parts = elements(assertion)
+        body = parts[kind + 2]
+        signed = elements(body)
+        assert signed[0x2E0A] == hashlib.sha256(entry["fcParams"].encode()).digest() and not any(signed[0x2E0D])
+        if kind == 0x3E01:
+            self.keys[signed[0x2E09]], parts = (
+                serialization.load_der_public_key(signed[0x2E0C]),
+                elements(parts[0x3E08]),
+            )
+        self.keys[signed[0x2E09]].verify(
+            parts[0x2E06], struct.pack("<HH", kind + 2, len(body)) + body, ec.ECDSA(hashes.SHA256())
+        )
+        return signed
+
+
+def run(client, action, message, *arguments, origin=ORIGIN):
+    text = message if isinstance(message, str) else json.dumps(message)
+    return client.run("uaf", action, *(["--origin", origin] if action != "notify" else []), *arguments, input=text)
+
+
+def keys(client):
+    return client.ok("list")["credentials"]
+
+
+@pytest.fixture
+def verifier(client):
+    """With ann's key registered."""
+    verifier = Verifier()
+    verifier.registration = run(client, "process", request("Reg")).json
+    verifier.key_id = b64(verifier.check(verifier.registration, request("Reg"))[0x2E09])
+    return verifier
+
+
+def test_discovery_reads_nothing(client):
+    [authenticator] = client.run("uaf", "discover", "--keystore", "/dev/null").json["availableAuthenticators"]
+    assert [authenticator[name] for name in ("aaid", "userVerification", "keyProtection", "attestationTypes")] == [
+        "FFFF#0001",
+        1,
+        1,
+        [0x3E08],
+    ]
+    assert run(client, "check", request("Reg")).json == {"errorCode": 0} and not client.keystore.exists()
+
+
+def test_highest_version_in_the_form_it_was_given(client, verifier):
+    offered = request("Auth", minor=0) + request("Auth", minor=2) + request("Auth", minor=9)
+    response = run(client, "process", {"uafProtocolMessage": json.dumps(offered)}).json["uafProtocolMessage"]
+    assert verifier.check(json.loads(response), offered[1:])[0x2E10] == b""
+
+
+def test_transaction_is_shown_before_it_is_signed(client, verifier):
+    asked = transaction("Pay 10.00 EUR to Bob")
+    assert run(client, "process", asked).status == 2
+    result = run(client, "process", asked, "--yes", "--quiet")
+    signed = verifier.check(result.json, asked)
+    assert "Pay 10.00 EUR to Bob" in result.err and signed[0x2E0E][2] == 2
+    assert signed[0x2E10] == hashlib.sha256(b"Pay 10.00 EUR to Bob").digest()
+    with client.file("message", json.dumps(asked)).open() as message:
+        terminal = (
+            client.terminal("uaf", "process", "--origin", ORIGIN, stdin=message)
+            .expect("Pay 10.00")
+            .expect("[y/N]", "n")
+        )
+        assert terminal.expect('{"errorCode":3}').finish() == 9
+
+
+@pytest.mark.parametrize(
+    "message, code",
+    [
+        ("", 6),
+        ("[" * 5000, 6),
+        (" " * 2**20 + json.dumps(request("Reg")), 6),
+        ({"uafProtocolMessage": "{}"}, 6),
+        (request("Reg") * 2, 6),
+        (request("Reg", minor=3), 4),
+        (request("Nope"), 6),
+        (request("Reg", challenge="AAAA"), 6),
+        (request("Reg", username=""), 6),
+        (request("Reg", policy={"accepted": [{}]}), 6),
+        ([{"header": request("Reg")[0]["header"] | {"exts": [{"id": "x", "data": "", "fail_if_unknown": True}]}}], 6),
+        (request("Dereg", minor=0, authenticators=[{"aaid": "", "keyID": ""}]), 6),
+        (transaction("Pay\x1b[2K 1 EUR"), 13),
+        (transaction("x", "image/png"), 13),
+        (transaction("x" * 201), 13),
+        (request("Reg", app="http://uaf.example.org/facets"), 7),
+        (request("Reg", policy={"accepted": [[{}, {}]]}), 5),
+    ],
+    ids=range(17),
+)
+def test_bad_message_changes_nothing(client, verifier, message, code):
+    before = client.keystore.read_bytes()
+    result = run(client, "process", message, "--yes")
+    assert result.json == run(client, "check", message).json == {"errorCode": code} and result.status in (3, 5)
+    assert client.keystore.read_bytes() == before
+
+
+def test_policy(client, verifier):
+    def code(criteria, *arguments, op="Auth", **policy):
+        return run(client, "check", request(op, policy={"accepted": [[criteria]], **policy}), *arguments).json[
+            "errorCode"
+        ]
+
+    ours = {"aaid": ["ffff#0001"], "keyIDs": [verifier.key_id]}
+    for criteria in [
+        ours,
+        {"vendorID": "FFFF"},
+        {"userVerification": 1023, "keyProtection": 3, "authenticatorVersion": 1},
+    ]:
+        assert (
+            code(criteria) == 0 and code(criteria, disallowed=[ours]) == code({}, op="Reg", disallowed=[criteria]) == 5
+        )
+    for criteria in [
+        {"keyIDs": ["AAAA"]},
+        {"keyProtection": 2},
+        {"userVerification": 4},
+        {"userVerification": 0x401},
+        {"attestationTypes": [15879]},
+    ]:
+        assert code(criteria) == 5
+    assert (
+        code({"userVerification": 4}, "--assume-verified")
+        == code({"aaid": ["ABCD#0002"]}, "--aaid", "abcd#0002", op="Reg")
+        == 0
+    )
+    client.ok("passwd", "--new-passphrase-file", client.file("p", "word"))
+    assert code({"userVerification": 4}, "--passphrase-file", "p") == 0
+
+
+def test_a_site_cannot_use_or_delete_anothers_keys(client, verifier):
+    everything, other = [{"aaid": "", "keyID": ""}], "https://other.example.net"
+    for message in (request("Auth"), request("Dereg", authenticators=everything)):
+        assert run(client, "process", message, origin=other).json == {"errorCode": 7}
+    assert run(client, "process", request("Auth", app=""), origin=other).json == {"errorCode": 5}
+    by_id = [{"aaid": "FFFF#0001", "keyID": verifier.key_id}]
+    assert run(client, "process", request("Dereg", app="", authenticators=by_id), origin=other).json == []
+    assert run(client, "process", request("Auth"), "--allow-http", origin="http://uaf.example.org").json == {
+        "errorCode": 2
+    }
+    assert len(keys(client)) == 1
+    assert run(client, "process", request("Dereg", authenticators=everything)).json == [] == keys(client)
+
+
+def test_trusted_facet_list(client, mock):
+    mock.tunnel_tls = make_certificate(client.home / "remote.pem", "app.example.co.uk")
+    client.env |= mock.proxy | {"SSL_CERT_FILE": str(client.home / "remote.pem")}
+    ids = ["https://www.example.co.uk:443/path", "https://other.co.uk"]
+    facets, kind = (
+        {"trustedFacets": [{"version": {"major": 1, "minor": 0}, "ids": ids}]},
+        "application/fido.trusted-apps+json",
+    )
+    mock.routes |= {
+        "/list": (200, facets, {"Content-Type": kind}),
+        "/mistyped": (200, facets, {"Content-Type": "application/json"}),
+        "/moved": (302, "", {"Location": "/list", "FIDO-AppID-Redirect-Authorized": "true"}),
+        "/diverted": (302, "", {"Location": "/list"}),
+    }
+    for path, host, code in [
+        ("list", "www.example", 0),
+        ("moved", "www.example", 0),
+        ("list", "else.example", 7),
+        ("list", "other", 7),
+        ("mistyped", "www.example", 7),
+        ("diverted", "www.example", 7),
+    ]:
+        message = request("Reg", app=f"https://app.example.co.uk/{path}")
+        assert run(client, "check", message, origin=f"https://{host}.co.uk").json == {"errorCode": code}
+
+
+def test_housekeeping(client, verifier):
+    def after(status, response):
+        assert run(client, "notify", response, "--status", status).status == 0
+        return [key["state"] for key in keys(client)]
+
+    assert after(1202, verifier.registration) == ["unconfirmed"] and after(1200, verifier.registration) == ["active"]
+    assert after(1491, verifier.registration) == after(1496, run(client, "process", request("Reg")).json) == ["active"]
+    login = run(client, "process", request("Auth")).json
+    assert after(1500, login) == ["active"] and after(1481, login) == []
+
+
+def test_keys_are_managed_like_identities(client, verifier, start):
+    run(client, "process", request("Reg", username="bob"))
+    assert run(client, "process", request("Auth")).status == 5
+    assert (
+        "uaf.example.org" in client.run("list").out
+        and client.ok("show", "ann")["credential"]["keyId"] == verifier.key_id
+    )
+    start(Tmux(client)).type("tiqr-client").expect("FIDO UAF", "ann", "bob")
+    passphrase = ["--backup-passphrase-file", client.file("p", "word")]
+    client.ok("backup", "copy", *passphrase)
+    client.ok("remove", "ann", "--yes")
+    client.ok("restore", "copy", *passphrase)
+    verifier.check(run(client, "process", request("Auth"), "--identity", "ann").json, request("Auth"))
+    assert [event["action"] for event in client.ok("history", "ann")["history"]] == ["login", "remove", "enroll"]
+
+
+def test_callback(client, verifier):
+    def url(kind, **arguments):
+        query = {"x-success": f"app://x-callback-url/{kind}_RESULT", "key": b64(bytes(range(32))), "state": "a b&c"}
+        return f"FidoUAFClient1://x-callback-url/{kind}?" + urllib.parse.urlencode(
+            query | {"json": b64(json.dumps(arguments).encode())}
+        )
+
+    def answer(*arguments):
+        reply = dict(urllib.parse.parse_qsl(client.run("uaf", "callback", *arguments).out.strip().partition("?")[2]))
+        assert reply["state"] == "a b&c"
+        token = jwe.JWE()
+        token.deserialize(unb64(reply["json"]).decode(), jwk.JWK(kty="oct", k=b64(bytes(range(32)))))
+        return json.loads(token.payload)
+
+    message = json.dumps({"uafProtocolMessage": json.dumps(request("Auth"))})
+    assert json.loads(answer(url("DISCOVER"))["discoveryData"])["clientVendor"] == "tiqr-client"
+    assert answer(url("CHECK_POLICY", message=message)) == {"errorCode": 7}
+    operation = url("UAF_OPERATION", message=message, origin=ORIGIN, channelBindings="{}")
+    client.fails(2, "input_required", "uaf", "callback", operation)
+    response = answer(operation, "--yes")["message"]
+    verifier.check(json.loads(json.loads(response)["uafProtocolMessage"]), request("Auth"))
+    client.ok("uaf", "callback", url("UAF_OPERATION_COMPLETION_STATUS", message=response, responseCode=1481), "--yes")
+    assert not keys(client)
+    client.fails(3, "invalid_link", "uaf", "callback", operation.replace("key=", "key=AAAA"))
+
+
+@pytest.mark.parametrize("tls", [False, True])
+def test_transport_profile_against_the_sandbox(client, start, tls):
+    server = start(Sandbox(certificate=client.home / "sandbox.pem" if tls else None))
+    options = ["--server", f"{server.url}/uaf", "--user", "zoë", *(["--ca-file", server.certificate] if tls else [])]
+    assert client.ok("uaf", "register", *options)["credential"]["state"] == "active"
+    client.fails(5, "already_enrolled", "uaf", "register", *options)
+    assert client.ok("uaf", "auth", *options, "--transaction", "Pay 1 EUR", "--yes")["additionalTokens"]
+    client.ok("uaf", "deregister", *options)
+    assert not keys(client) and client.fails(6, "invalid_user", "uaf", "auth", *options)["error"]["statusCode"] == 1401
+    if tls:
+        client.fails(7, "tls", "uaf", "register", *options[:4])
+
+
+def test_sandbox_refuses_what_is_wrong(client, start, sandbox):
+    def status(op, spoil_request=lambda entry: None, spoil_signature=False, server=sandbox, origin=None):
+        context = json.dumps({"username": "ann", "transaction": "Pay"})
+        [entry] = json.loads(server.call("/uaf/get", op=op, context=context)["uafRequest"])
+        spoil_request(entry)
+        response = run(client, "process", [entry], "--yes", origin=origin or server.url).json
+        [assertion] = response[0]["assertions"]
+        signed = unb64(assertion["assertion"])
+        assertion["assertion"] = b64(signed[:-1] + bytes([signed[-1] ^ spoil_signature]))
+        first, replayed = (
+            server.call("/uaf/respond", uafResponse=json.dumps(response))["statusCode"] for _ in range(2)
+        )
+        assert replayed == 1491
+        return first
+
+    assert [
+        status("Reg", spoil_signature=True),
+        status("Reg"),
+        status("Auth"),
+        status("Auth", spoil_signature=True),
+    ] == [1496, 1200, 1200, 1498]
+    assert status("Auth", lambda entry: entry.update(challenge=CHALLENGE)) == 1491
+    assert status("Auth", lambda entry: entry["transaction"][0].update(content=b64(b"Other"))) == 1498
+    assert status("Auth", origin="http://127.0.0.1:1") == 1498
+    assert status("Reg", server=start(Sandbox(certificate=client.home / "sandbox.pem"))) == 1490
+
+
+def test_cookies_headers_location_and_follow_ups(client, mock):
+    def issued(op):
+        return json.dumps(request(op, app=""))
+
+    verdicts = [
+        {
+            "statusCode": 1200,
+            "newUAFRequest": issued("Auth"),
+            "additionalTokens": [{"type": "HTTP_COOKIE", "value": "b=2"}],
+        },
+        {"statusCode": 1200, "location": f"{mock.url}/next", "postData": None},
+    ]
+    mock.routes["/get"] = (
+        200,
+        "while(1);" + json.dumps({"statusCode": 1200, "uafRequest": issued("Reg")}),
+        {"Set-Cookie": "a=1; Path=/"},
+    )
+    mock.routes["/respond"] = lambda request: (200, verdicts.pop(0))
+    options = ["--server", mock.url, "--user", "ann", "--header-file", client.file("headers", "X-Key: secret\r\n")]
+    assert client.ok("uaf", "register", *options)["location"] == f"{mock.url}/next"
+    assert [(each.headers["Cookie"], each.headers["X-Key"]) for each in mock.requests] == [
+        (None, "secret"),
+        ("a=1", "secret"),
+        ("a=1; b=2", "secret"),
+    ]
+    mock.routes["/respond"] = (200, {"statusCode": 1202, "newUAFRequest": issued("Auth")})
+    client.fails(6, "unexpected_reply", "uaf", "auth", *options)
+    before = len(keys(client))
+    mock.routes["/respond"] = None
+    client.fails(7, "unreachable", "uaf", "register", *options)
+    assert len(keys(client)) == before + 1
