@@ -5,7 +5,7 @@ ROOT := $(DESTDIR)$(PREFIX)
 # Each of these takes work out of start-up, which is most of a login.
 QUICK_START := -Xswiftc -Xfrontend -Xswiftc -prespecialize-generic-metadata \
 	-Xswiftc -use-ld=lld $(addprefix -Xlinker ,-l:libstdc++.a --as-needed --no-export-dynamic -zpack-relative-relocs)
-DEMOS := demo demo-uaf
+DEMOS := demo demo-uaf demo-webauthn demo-sealed
 VENV := .build/venv
 PYTHON_SCRIPTS := $(shell grep -l '^\#!/usr/bin/env python3' scripts/* 2>/dev/null)
 

@@ -25,11 +25,14 @@ let package: Package = Package(
         .executable(name: "tiqr-sandbox", targets: ["tiqr-sandbox"]),
         .library(name: "OCRA", targets: ["OCRA"]),
         .library(name: "TiqrProtocol", targets: ["TiqrProtocol"]),
+        .library(name: "UMFA", targets: ["UMFA"]),
     ],
     targets: [
-        .testTarget(name: "Unit", dependencies: ["Commands", "Fuzz"], path: "Tests/Unit", swiftSettings: strict),
+        .testTarget(
+            name: "Unit", dependencies: ["Commands", "Fuzz", "UMFA"], path: "Tests/Unit", swiftSettings: strict),
         .target(
-            name: "Fuzz", dependencies: ["Authenticator", "UAF", "QRReader", "QRWriter"], path: "Tests/Fuzz",
+            name: "Fuzz", dependencies: ["Authenticator", "UAF", "WebAuthn", "SealedToken", "QRReader", "QRWriter"],
+            path: "Tests/Fuzz",
             swiftSettings: strict),
 
         program("tiqr-client", uses: "Commands"),
@@ -39,7 +42,8 @@ let package: Package = Package(
         module(
             "Commands",
             uses: [
-                "TerminalUI", "Authenticator", "UAF", "TiqrClient", "Desktop", "TiqrProtocol", "Keystore",
+                "TerminalUI", "Authenticator", "UAF", "WebAuthn", "UMFACore", "SealedToken", "TiqrClient", "Desktop",
+                "TiqrProtocol", "Keystore",
                 "HTTPTransport",
                 "QRWriter", "OCRA",
                 "Cryptography", "Support",
@@ -50,12 +54,21 @@ let package: Package = Package(
                 "Authenticator", "TiqrClient", "TiqrProtocol", "Keystore", "Desktop", "Cryptography", "Support",
                 "CCurses",
             ]),
-        module("Sandbox", uses: ["UAF", "QRWriter", "OCRA", "Cryptography", "Support", "CMicroHTTPD", "COpenSSL"]),
+        module(
+            "Sandbox",
+            uses: [
+                "UAF", "WebAuthn", "HTTPTransport", "QRWriter", "OCRA", "Cryptography", "Support", "CMicroHTTPD",
+                "COpenSSL",
+            ]),
 
         module(
             "Authenticator",
             uses: ["TiqrClient", "Desktop", "TiqrProtocol", "Keystore", "HTTPTransport", "Cryptography", "Support"]),
 
+        module("UMFA", uses: ["UMFACore", "WebAuthn", "Keystore", "HTTPTransport", "Cryptography", "Support"]),
+        module("UMFACore", uses: ["WebAuthn", "Keystore", "HTTPTransport", "Support"]),
+        module("WebAuthn", uses: ["Keystore", "HTTPTransport", "Cryptography", "Support"]),
+        module("SealedToken", uses: ["HTTPTransport", "Cryptography", "Support"]),
         module("UAF", uses: ["Keystore", "HTTPTransport", "Cryptography", "Support"]),
         module("TiqrClient", uses: ["TiqrProtocol", "Keystore", "HTTPTransport", "OCRA", "Cryptography", "Support"]),
 

@@ -16,6 +16,7 @@ echo "A practice server runs at $url. The keystore is a throw-away one."
 
 step() { printf '\n# %s\n' "$*"; }
 show() { printf '$ %s\n' "$*"; "$@"; }
+keep() { file=$1; shift; printf '$ %s >%s\n' "$*" "$file"; "$@" >"$file"; }
 fetch() { curl --silent --show-error --fail --noproxy '*' "$@"; }
 # One string member of the JSON object on stdin.
 member() { sed -n "s/.*\"$1\":\"\([^\"]*\)\".*/\1/p"; }

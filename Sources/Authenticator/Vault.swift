@@ -57,10 +57,7 @@ package final class Vault: Sendable {
         // The passphrase is read first, so that a bad one leaves no new key file behind.
         let credentials =
             try typed.map { [Credential.passphrase($0)] } ?? passphraseFromFile() + keyFiles.map(newKeyFile)
-        do { return try KeystoreFile.create(at: path, credentials: credentials) } catch let failure as Failure {
-            guard sharing, failure.code == .fileExists, let file = try KeystoreFile.open(path) else { throw failure }
-            return try file.unlock(with: credentials)
-        }
+        return try (sharing ? KeystoreFile.createOrShare : KeystoreFile.create)(path, credentials)
     }
 
     /// A key file for a new slot. A missing one is generated.

@@ -13,7 +13,7 @@ extension Command {
                 backup, restore,
             ]
         case .testing: [importIdentities, ocra, qr, completions, help]
-        case .protocols: uaf
+        case .protocols: uaf + webAuthn + umfa + sealed
         }
     }
 

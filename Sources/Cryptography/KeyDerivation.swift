@@ -8,7 +8,12 @@ package enum KeyDerivation {
         try derive("HKDF", count: 32, from: material, inputs: [("salt", salt), ("info", info.bytes)])
     }
 
-    static func derive(
+    /// ANSI X9.63 with SHA-256.
+    package static func x963(_ shared: SecretBytes, sharedInfo: Bytes, count: Int) throws -> SecretBytes {
+        try derive("X963KDF", count: count, from: shared, inputs: [("info", sharedInfo)])
+    }
+
+    private static func derive(
         _ algorithm: StaticString, count: Int, from material: SecretBytes, inputs: [(name: StaticString, Bytes)]
     ) throws -> SecretBytes {
         let method = try OpenSSL.require(EVP_KDF_fetch(nil, algorithm.cString, nil))

@@ -69,6 +69,27 @@ package final class SecretBytes: @unchecked Sendable, CustomStringConvertible {
         }
     }
 
+    /// Base64 with padding, and a line end.
+    package func base64Line() throws -> SecretBytes {
+        try SecretBytes(count: sodium_base64_encoded_len(count, sodium_base64_VARIANT_ORIGINAL)) { text in
+            guard let target = text.baseAddress?.assumingMemoryBound(to: CChar.self) else { return }
+            sodium_bin2base64(target, text.count, storage.start, count, sodium_base64_VARIANT_ORIGINAL)
+            text[text.count - 1] = 0x0a
+        }
+    }
+
+    /// Nil unless it is Base64.
+    package func base64Decoded() throws -> SecretBytes? {
+        try Scratch().lend(count: count) { room in
+            var length = 0
+            let text = storage.baseAddress?.assumingMemoryBound(to: CChar.self)
+            guard let target = room.start,
+                sodium_base642bin(target, count, text, count, " \t", &length, nil, sodium_base64_VARIANT_ORIGINAL) == 0
+            else { return nil }
+            return try SecretBytes(copying: .init(rebasing: room[..<length]))
+        }
+    }
+
     /// Takes the same time wherever the two differ.
     package func matches(_ other: SecretBytes) -> Bool {
         read { mine in other.read { ConstantTime.equal(mine, $0) } }

@@ -22,6 +22,15 @@ extension KeystoreFile {
         return Keystore(file: try KeystoreFile(path: path), master: master, proofs: proofs)
     }
 
+    /// The same, but simultaneous first runs all get the one keystore.
+    package static func createOrShare(at path: String, credentials: [Credential]) throws -> Keystore {
+        do { return try create(at: path, credentials: credentials) } catch let failure as Failure
+            where failure.code == .fileExists
+        {
+            return try KeystoreFile(path: path).unlock(with: credentials)
+        }
+    }
+
     private static func withFolderLocked(_ path: String, _ body: () throws -> Void) throws {
         do { try Files.makeFolders(path) } catch { throw Failure.unwritable(path, error.reason) }
         // Publishing is safe without the lock, so a folder that cannot be locked soon is no reason to fail.

@@ -9,6 +9,7 @@ struct SandboxSettings {
     var certificateFile: String?
     var linkSeconds: Int = 300
     var challengeSeconds: Int = 180
+    var tokenSeconds: Int = 86_400
     var attempts: Int?
     var usesUniversalLinks: Bool = false
 
@@ -33,6 +34,7 @@ struct SandboxSettings {
             case "--tls": certificateFile = try value { $0 }
             case "--link-seconds": linkSeconds = try number(in: 1...1_000_000)
             case "--challenge-seconds": challengeSeconds = try number(in: 1...1_000_000)
+            case "--token-seconds": tokenSeconds = try number(in: 1...1_000_000)
             case "--attempts": attempts = try number(in: 1...1_000_000)
             case "--universal-links": usesUniversalLinks = true
             default: throw Failure(.usage, "unknown option \(name)", hint: "see tiqr-sandbox --help")
@@ -56,6 +58,7 @@ package enum SandboxProgram {
           --tls F                Serve HTTPS, and write the new certificate to F
           --link-seconds N       How long an enrolment link lasts; 300 by default
           --challenge-seconds N  How long a login link lasts; 180 by default
+          --token-seconds N      How long a UMFA token lasts; a day by default
           --attempts N           Wrong responses before a block, in place of the dialect's
           --universal-links      Give https links instead of tiqrenroll:// and tiqrauth://
 
@@ -87,6 +90,7 @@ package enum SandboxProgram {
         let server = try WebServer(port: settings.port, certificate: certificate)
         let routes: [(Request) throws -> Response?] = [
             try TiqrSite(settings).respond(to:), try UAFSite(settings, certificate: certificate).respond(to:),
+            RelyingPartySite(settings).respond(to:), OAuthSite().respond(to:),
         ]
         try server.start { request in
             for route in routes { if let response = try route(request) { return response } }

@@ -54,43 +54,24 @@ final class WebServer {
         var byName: [String: String] = [:]
     }
 
-    let port: Int
-    private let listener: Int32
+    private let listener: LoopbackListener
     private let certificate: Certificate?
     private var handle: (Request) throws -> Response = { _ in .text("Not found", status: 404) }
 
     /// Port 0 takes a free one.
-    init(port requested: Int, certificate: Certificate?) throws {
-        listener = socket(AF_INET, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue | SOCK_NONBLOCK.rawValue), 0)
-        var reuses: Int32 = 1
-        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &reuses, 4)
-        var address = sockaddr_in()
-        address.sin_family = sa_family_t(AF_INET)
-        address.sin_port = UInt16(clamping: requested).bigEndian
-        address.sin_addr.s_addr = INADDR_LOOPBACK.bigEndian
-        var length = socklen_t(MemoryLayout<sockaddr_in>.size)
-        let isListening = withUnsafeMutablePointer(to: &address) { [listener] pointer in
-            pointer.withMemoryRebound(to: sockaddr.self, capacity: 1) {
-                bind(listener, $0, length) == 0 && listen(listener, SOMAXCONN) == 0
-                    && getsockname(listener, $0, &length) == 0
-            }
-        }
-        guard isListening else {
-            throw Failure(
-                .internal, "cannot listen on port \(requested): \(SystemError().reason)", hint: "try another --port")
-        }
-        port = Int(UInt16(bigEndian: address.sin_port))
+    init(port: Int, certificate: Certificate?) throws {
+        listener = try LoopbackListener(port: port)
         self.certificate = certificate
     }
 
-    var origin: String { origin(host: "127.0.0.1:\(port)") }
+    var origin: String { origin(host: "127.0.0.1:\(listener.port)") }
 
     /// Serves from another thread until the process ends.
     func start(_ handle: @escaping (Request) throws -> Response) throws {
         self.handle = handle
         var flags = MHD_USE_AUTO_INTERNAL_THREAD.rawValue
         var options = [
-            MHD_OptionItem(option: .LISTEN_SOCKET, value: Int(listener), ptr_value: nil),
+            MHD_OptionItem(option: .LISTEN_SOCKET, value: Int(listener.socket.number), ptr_value: nil),
             MHD_OptionItem(option: .CONNECTION_TIMEOUT, value: 30, ptr_value: nil),
         ]
         if let certificate {

@@ -96,3 +96,11 @@ def test_libraries_work_from_a_git_url(tmp_path):
     assert subprocess.check_output(["swift", "run", "--quiet"], cwd=scratch, text=True).split() == re.findall(
         r"  // (\w+)", example
     )
+
+
+@pytest.mark.parametrize("name", ["demo", "demo-uaf", "demo-webauthn", "demo-sealed"])
+def test_demo_needs_no_input(client, name):
+    result = subprocess.run(
+        [ROOT / "scripts" / name], env=client.env, stdin=subprocess.DEVNULL, capture_output=True, check=True
+    )
+    assert b"$ tiqr-client" in result.stdout and not client.keystore.exists()

@@ -3,9 +3,11 @@ import Keystore
 import OCRA
 import QRReader
 import QRWriter
+import SealedToken
 import Support
 import TiqrProtocol
 import UAF
+import WebAuthn
 
 /// A parser of outside input, with valid samples and a property that every input has to keep.
 ///
@@ -22,7 +24,9 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
         self.holds = holds
     }
 
-    package static let all: [FuzzTarget] = [link, metadata, reply, suite, backup, picture, decoder, text, uaf]
+    package static let all: [FuzzTarget] = [
+        link, metadata, reply, suite, backup, picture, decoder, text, uaf, webauthn,
+    ]
 
     static let link: FuzzTarget = FuzzTarget(
         "link",
@@ -120,6 +124,25 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
         guard case .authenticate(_, let text?, _) = try UAFRequest(message).operation else { return true }
         // What is signed is what is shown.
         return DisplayText(untrusted: text).description.isSameBytes(as: text)
+    }
+
+    /// WebAuthn's options and CBOR, and Apple's messages, which share one sample.
+    static let webauthn: FuzzTarget = FuzzTarget(
+        "webauthn",
+        samples: [
+            #"""
+            {"challenge":"AAAA","rp":{"id":"example.org"},"user":{"id":"AQ","name":"a"},"excludeCredentials":[{"id":"AA"}],
+            "data":{"requestIdentifier":"1","authenticate":{"oauth2":{"responseType":"code","scope":["a"],"state":"s",
+            "clientSecret":"c"}}}}
+            """#.bytes, CBOR.map([(.text("a"), .bytes(Bytes(0..<30))), (.integer(-2), .map([]))]).encoded,
+        ]
+    ) { input in
+        var rest = input[...]
+        if let item = CBOR(reading: &rest), item.encoded.isEmpty { return false }
+        guard let document = try? JSON(parsing: input) else { return true }
+        _ = try? AuthenticationRequest(document).reply(token: "")
+        let id = try CreationOptions(document, at: WebAuthnOrigin("https://a.example.org")).ceremony.relyingPartyID
+        return ["a.example.org", "example.org"].contains(id)
     }
 
     static let text: FuzzTarget = FuzzTarget(

@@ -19,7 +19,7 @@ private final class HeldWorker: Worker, @unchecked Sendable {
 @Suite final class AppTests {
     private let worker = HeldWorker()
     private let app: App
-    private let folder = "\(Files.folder(of: #filePath))/../../.build/unit/\(UInt64.random(in: 0...UInt64.max))"
+    private let folder = scratchFolder()
     private let login = "tiqrauth://ann@idp/\(sessionKey)/a0000054c8/Portal/2"
 
     init() throws {

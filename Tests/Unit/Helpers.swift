@@ -47,11 +47,9 @@ func fixture(_ name: String) throws -> Bytes {
     try Files.read("\(Files.folder(of: #filePath))/../Fixtures/\(name)", limit: 1 << 20)
 }
 
-func failureCode(of body: () throws -> Any) -> Failure.Code? {
-    do {
-        _ = try body()
-        return nil
-    } catch { return Failure(error).code }
+/// A folder that does not exist yet, inside the build's.
+func scratchFolder() -> String {
+    "\(Files.folder(of: #filePath))/../../.build/unit/\(UInt64.random(in: 0...UInt64.max))"
 }
 
 let sessionKey = "0da1c51c3c3be54441527d4e5bde3710"

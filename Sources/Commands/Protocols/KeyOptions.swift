@@ -19,12 +19,12 @@ extension Option {
 /// What the commands of the protocols with key pairs share.
 extension Context {
     /// One message from stdin, or from a file.
-    func readMessage(from path: String = "/dev/stdin") throws -> Bytes {
+    func readMessage(from path: String = "/dev/stdin", limit: Int = Limits.messageBytes) throws -> Bytes {
         try takeSecretsFromStandardInput()
         let name = path == "/dev/stdin" ? "standard input" : path
-        do { return try Files.read(path, limit: Limits.messageBytes) } catch {
+        do { return try Files.read(path, limit: limit) } catch {
             throw error.isTooLarge
-                ? Failure(.tooLarge, "\(name) holds more than 1 MiB", hint: "give one message")
+                ? Failure(.tooLarge, "\(name) holds more than \(limit >> 20) MiB", hint: "give one message")
                 : Failure(.unreadableSource, "cannot read \(name): \(error.reason)", hint: "check the path")
         }
     }

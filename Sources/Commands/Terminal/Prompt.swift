@@ -40,6 +40,17 @@ struct Prompt: Sendable {
         return try read(question, echoes: true, keepsTypeAhead: keepsTypeAhead).read { String(lossy: $0) }
     }
 
+    /// A line that `race` may supply first. It returns nil once the terminal has input.
+    func line(or race: (Descriptor) throws -> String?) throws -> String {
+        // Raw from the start, or a long paste would be cut before it is read.
+        try RawMode.during(on: terminal, keepsTypeAhead: true) {
+            try race(terminal)
+                ?? String(
+                    lossy: SecretBytes.collecting(capacity: Self.lineLimit) { $0[..<(try edit($0, echoes: true))] }.read
+                    { Bytes($0) })
+        }
+    }
+
     func secret(_ question: DisplayText) throws -> SecretBytes {
         try read(question, echoes: false, keepsTypeAhead: true)
     }

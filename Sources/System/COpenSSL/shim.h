@@ -13,3 +13,5 @@ static inline EVP_PKEY *openssl_generate_curve_key(const char *curve) {
 }
 
 static const int openssl_public_key = EVP_PKEY_PUBLIC_KEY, openssl_key_pair = EVP_PKEY_KEYPAIR;
+
+static inline EVP_PKEY *openssl_generate_rsa_key(size_t bits) { return EVP_PKEY_Q_keygen(NULL, NULL, "RSA", bits); }

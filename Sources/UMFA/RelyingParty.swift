@@ -1,0 +1,55 @@
+import Support
+import UMFACore
+import WebAuthn
+
+/// The server's half of WebAuthn, for a server that does not speak the conformance profile.
+///
+/// Options and credentials are WebAuthn's JSON forms, with binary values in Base64URL.
+public protocol RelyingParty: Sendable {
+    /// The options for making a credential.
+    func creationOptions(userId: String) async throws -> String
+    /// Hands over the new credential, and returns the server's token if it gives one.
+    func register(credential: String, userId: String) async throws -> String?
+    /// The options for a login.
+    func requestOptions(userId: String) async throws -> String
+    /// Hands over the assertion, and returns the server's token if it gives one.
+    func verify(credential: String, userId: String) async throws -> String?
+}
+
+/// Lets an operation, which has a thread of its own, wait for a caller's asynchronous code.
+struct WaitingServer: UMFAServer {
+    let origin: WebAuthnOrigin
+    let party: any RelyingParty
+
+    func creationOptions(for user: String) throws -> JSON {
+        try json(wait { try await $0.creationOptions(userId: user) })
+    }
+
+    func requestOptions(for user: String) throws -> JSON {
+        try json(wait { try await $0.requestOptions(userId: user) })
+    }
+
+    func register(_ credential: JSONObject, for user: String) throws -> String? {
+        try wait { try await $0.register(credential: credential.jsonText, userId: user) }
+    }
+
+    func verify(_ credential: JSONObject, for user: String) throws -> String? {
+        try wait { try await $0.verify(credential: credential.jsonText, userId: user) }
+    }
+
+    private func json(_ text: String) -> JSON { (try? JSON(parsing: text.bytes)) ?? .null }
+
+    private func wait<Value: Sendable>(_ work: @escaping @Sendable (any RelyingParty) async throws -> Value) throws
+        -> Value
+    {
+        let outcome = Monitor<[Result<Value, any Error>]>([])
+        Task { [party] in
+            let result: Result<Value, any Error>
+            do { result = .success(try await work(party)) } catch { result = .failure(error) }
+            outcome.update { $0.append(result) }
+        }
+        do { return try outcome.update(when: { !$0.isEmpty }) { $0[0] }.get() } catch let error as UMFAError {
+            throw Failure(Failure.Code(rawValue: error.code) ?? .internal, "\(error.description)", hint: "")
+        }
+    }
+}
