@@ -15,8 +15,9 @@ read -r url <address
 echo "A practice server runs at $url. The keystore is a throw-away one."
 
 step() { printf '\n# %s\n' "$*"; }
-show() { printf '$ %s\n' "$*"; "$@"; }
-keep() { file=$1; shift; printf '$ %s >%s\n' "$*" "$file"; "$@" >"$file"; }
+typed() { printf '$'; for word; do case $word in *[\ \&?]*) printf " '%s'" "$word" ;; *) printf ' %s' "$word" ;; esac; done; }
+show() { typed "$@"; echo; "$@"; }
+keep() { file=$1; shift; typed "$@"; echo " >$file"; "$@" >"$file"; }
 fetch() { curl --silent --show-error --fail --noproxy '*' "$@"; }
 # One string member of the JSON object on stdin.
 member() { sed -n "s/.*\"$1\":\"\([^\"]*\)\".*/\1/p"; }

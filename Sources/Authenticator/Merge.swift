@@ -78,7 +78,7 @@ extension Keystore {
     package func restore(_ backup: Backup, replacing: Bool) throws -> Merge {
         try write { records in
             var merge = Merge(incomingIDs: backup.ids, replaces: replacing)
-            try backup.forEach { record, secret in
+            try backup.visitAll { record, secret in
                 guard let id = try merge.add(record, secret: secret, to: records) else { return }
                 try records.updateNote(of: id) { $0.backedUpAt = $0.backedUpAt ?? .now }
             }

@@ -90,11 +90,11 @@ package struct Backup: Sendable {
         self.envelopes = envelopes
         self.name = name
         var ids: [String] = []
-        try forEach { record, _ in ids.append(record.id) }
+        try visitAll { record, _ in ids.append(record.id) }
         self.ids = ids
     }
 
-    package func forEach(_ visit: Transaction.Visitor) throws {
+    package func visitAll(_ visit: Transaction.Visitor) throws {
         try envelopes.read { all in
             var rest = all
             while !rest.isEmpty {
@@ -137,10 +137,10 @@ extension Keystore {
         let envelopes = try read { records in
             // Measured first, since guarded memory cannot grow.
             var size = 0
-            found.damaged = try records.forEach { size += 4 + $0.envelopeHead.count + $1.count }
+            found.damaged = try records.visitAll { size += 4 + $0.envelopeHead.count + $1.count }
             return try SecretBytes(count: size) { room in
                 var rest = room
-                _ = try records.forEach { record, secret in
+                _ = try records.visitAll { record, secret in
                     let head = record.envelopeHead
                     let start = UInt32(clamping: head.count + secret.count).bigEndianBytes + head
                     guard start.count + secret.count <= rest.count else { throw Failure.fault("the records changed") }

@@ -41,12 +41,12 @@ package final class Transaction {
     /// Opens every record, of any kind.
     package func all() throws -> Found {
         var records: [Record] = []
-        let damaged = try forEach { record, _ in records.append(record) }
+        let damaged = try visitAll { record, _ in records.append(record) }
         return Found(records: records, damaged: damaged)
     }
 
     /// Visits every record that opens, and returns the number of the others.
-    package func forEach(_ visit: Visitor) throws -> Int {
+    package func visitAll(_ visit: Visitor) throws -> Int {
         var (opened, damaged) = (0, 0)
         try database.run("SELECT id, kind, sealed FROM records") { row in
             if try open(row, visit) { opened += 1 } else { damaged += 1 }

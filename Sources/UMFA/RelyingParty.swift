@@ -48,7 +48,13 @@ struct WaitingServer: UMFAServer {
             do { result = .success(try await work(party)) } catch { result = .failure(error) }
             outcome.update { $0.append(result) }
         }
-        do { return try outcome.update(when: { !$0.isEmpty }) { $0[0] }.get() } catch let error as UMFAError {
+        do {
+            return try outcome.wait {
+                !$0.isEmpty
+            } then: {
+                $0[0]
+            }.get()
+        } catch let error as UMFAError {
             throw Failure(Failure.Code(rawValue: error.code) ?? .internal, "\(error.description)", hint: "")
         }
     }

@@ -89,7 +89,7 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
         _ = try Backup.Sealed(input + HashFunction.sha256.hash(input), name: "")
         let backup = try Backup(envelopes: SecretBytes(Bytes(input.dropFirst(36))), name: "")
         var size = 36
-        try backup.forEach { size += 8 + $1.count }
+        try backup.visitAll { size += 8 + $1.count }
         return size <= max(input.count, 36)
     }
 

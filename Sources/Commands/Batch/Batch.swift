@@ -61,12 +61,23 @@ final class Batch: Sendable {
         defer { keystore?.flushHistory() }
         for _ in 0..<(jobs > 1 ? jobs : 0) {
             try Threads.detach { [self] in
-                while true { process(state.update(when: { !$0.waiting.isEmpty }) { $0.waiting.removeFirst() }) }
+                while true {
+                    process(
+                        state.wait {
+                            !$0.waiting.isEmpty
+                        } then: {
+                            $0.waiting.removeFirst()
+                        })
+                }
             }
         }
         var count = 0
         let reading = Result { try feed(counting: &count, keystore: keystore) }
-        let end = state.update(when: { $0.written == count }) { $0 }
+        let end = state.wait {
+            $0.written == count
+        } then: {
+            $0
+        }
         if let error = end.outputError { throw error }
         try reading.get()
         throw Program.Exit(status: end.status)
@@ -80,7 +91,9 @@ final class Batch: Sendable {
             guard !text.trimmed.isEmpty else { continue }
             let line = Line(position: count, number: number, text: text)
             // A slow line holds the others' results back, so only so many are let ahead of it.
-            let goesOn = state.update(when: { line.position - $0.written < 8 * jobs }) { state in
+            let goesOn = state.wait {
+                line.position - $0.written < 8 * jobs
+            } then: { state in
                 if jobs > 1, state.outputError == nil { state.waiting.append(line) }
                 return state.outputError == nil
             }
@@ -121,7 +134,9 @@ final class PINGate: Sendable {
     /// An identity with a PIN takes one login at a time, and none after a wrong response.
     func pass<Result>(_ identity: Identity, _ logIn: () throws -> Result) throws -> Result {
         guard identity.hasPIN else { return try logIn() }
-        let refusal = state.update(when: { !$0.busy.contains(identity.id) }) { state in
+        let refusal = state.wait {
+            !$0.busy.contains(identity.id)
+        } then: { state in
             state.busy.insert(identity.id)
             return state.refused[identity.id]
         }

@@ -71,7 +71,10 @@ extension Command {
             let result = try UAFOperator(context).run(
                 operation, over: TransportProfile(context.webSession(), paths: paths, context: details))
             try context.console.done(
-                result, result["statusCode"].integer == 1202 ? "Accepted, but the server has not finished." : "Done.")
+                result,
+                result["statusCode"].integer == 1202
+                    ? "Accepted, but the server has not finished."
+                    : ["Reg": "Registered.", "Auth": "Accepted."][operation] ?? "Deregistered.")
             if let location = result["location"].string { context.console.note("The server points to \(location)") }
         }
     }

@@ -63,11 +63,17 @@ package final class Monitor<State>: @unchecked Sendable {
         mutex.deallocate()
     }
 
-    /// Waits until the state is `ready`, then runs `body` with no other thread inside.
+    /// Runs `body` with no other thread inside.
     @discardableResult
-    package func update<Result>(
-        when ready: (State) -> Bool = { _ in true }, _ body: (inout State) throws -> Result
-    ) rethrows -> Result {
+    package func update<Result>(_ body: (inout State) throws -> Result) rethrows -> Result {
+        try wait(until: { _ in true }, then: body)
+    }
+
+    /// The same, once the state is `ready`.
+    @discardableResult
+    package func wait<Result>(until ready: (State) -> Bool, then body: (inout State) throws -> Result) rethrows
+        -> Result
+    {
         pthread_mutex_lock(mutex)
         defer {
             pthread_cond_broadcast(changed)
