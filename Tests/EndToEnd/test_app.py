@@ -265,7 +265,8 @@ def test_logo_is_fetched_only_when_someone_is_there(client, mock, kind):
 
 def test_link_handler(client, mock, enrolled):
     (client.home / ".config").mkdir()
-    theirs = "[Default Applications]\nx-scheme-handler/tiqrauth=other.desktop\ntext/plain=vim.desktop\n[Added Associations]\n"
+    theirs = "[Default Applications]\nx-scheme-handler/tiqrauth=other.desktop\n"
+    theirs += "text/plain=vim.desktop\n[Added Associations]\n"
     defaults = client.file(".config/mimeapps.list", theirs)
     entry = Path(client.ok("desktop", "install")["file"])
     subprocess.run(["desktop-file-validate", entry], check=True)

@@ -79,8 +79,8 @@ def test_libraries_work_from_a_git_url(tmp_path):
     for folder in ("Sources", "Tests"):
         shutil.copytree(ROOT / folder, origin / folder)
     shutil.copy(ROOT / "Package.swift", origin)
-    git = "git init -q && git add . && git -c user.name=test -c user.email=test@example.org commit -qm test && git tag 1.0.0"
-    subprocess.run(git, shell=True, cwd=origin, check=True)
+    for step in ["init -q", "add .", "-c user.name=test -c user.email=test@example.org commit -qm test", "tag 1.0.0"]:
+        subprocess.run(["git", *step.split()], cwd=origin, check=True)
     (scratch / "Sources").mkdir(parents=True)
     example = re.findall(r"```swift\n(.*?)```", (ROOT / "docs" / "libraries.md").read_text(), re.DOTALL)[0]
     (scratch / "Sources" / "main.swift").write_text(example)
