@@ -3,7 +3,7 @@ _tiqr_client() {
     local current=${COMP_WORDS[COMP_CWORD]} command= options= words= index
     for ((index = 1; index < COMP_CWORD; index++)); do
         case ${COMP_WORDS[index]} in
-            --keystore|--passphrase-file|--key-file|--pin-file|--timeout|--ca-file|--language|--notification-type|--notification-address|--user-agent|--omit-field|--lock-after|--name|--secret-file|--jobs|--pick|--identity|--new-pin-file|--limit|--for|--new-passphrase-file|--backup-passphrase-file|--suite|--question|--session|--counter|--pin-hash|--timestep|--png)
+            --keystore|--passphrase-file|--key-file|--pin-file|--timeout|--ca-file|--language|--notification-type|--notification-address|--user-agent|--omit-field|--lock-after|--name|--secret-file|--jobs|--pick|--identity|--new-pin-file|--limit|--for|--new-passphrase-file|--backup-passphrase-file|--suite|--question|--session|--counter|--pin-hash|--timestep|--png|--aaid|--origin|--user|--status|--server|--header|--header-file|--request-path|--response-path|--transaction|--attestation|--application-id|--token-file|--api-key-file|--trace-id|--private-key-file|--public-key|--client-secret-file|--scope|--state|--request-id|--title|--authorize-url|--token-url|--client-id|--user-handle|--redirect-uri)
                 [[ ${COMP_WORDS[++index]} == = ]] && ((index++))
                 ((index >= COMP_CWORD)) && return ;;
             -*) ;;
@@ -25,13 +25,37 @@ _tiqr_client() {
         'import '*) options='--replace' ;;
         'ocra '*) options='--suite --secret-file --question --session --counter --pin-hash --timestep' ;;
         'qr '*) options='--png' ;;
+        'uaf discover '*) options='--aaid --assume-verified' ;;
+        'uaf check '*) options='--origin --aaid --assume-verified' ;;
+        'uaf process '*) options='--origin --identity --user --aaid --assume-verified' ;;
+        'uaf notify '*) options='--status' ;;
+        'uaf register '*) options='--server --header --header-file --user --request-path --response-path --aaid --assume-verified' ;;
+        'uaf auth '*) options='--server --header --header-file --user --request-path --response-path --transaction --identity --aaid --assume-verified' ;;
+        'uaf deregister '*) options='--server --header --header-file --user --request-path --response-path --aaid --assume-verified' ;;
+        'uaf callback '*) options='--identity --aaid --assume-verified' ;;
+        'webauthn create '*) options='--origin --attestation --challenge-as-text --assume-verified' ;;
+        'webauthn get '*) options='--origin --identity --user --challenge-as-text --assume-verified' ;;
+        'umfa enroll '*) options='--server --header --header-file --assume-verified' ;;
+        'umfa auth '*) options='--server --header --header-file --assume-verified --identity' ;;
+        'umfa status '*) options='--server --header --header-file --assume-verified' ;;
+        'umfa unenroll '*) options='--server --header --header-file --assume-verified' ;;
+        'umfa validate-token '*) options='--server --header --header-file --application-id --user --token-file --api-key-file --trace-id' ;;
+        'sealed keygen '*) options='--private-key-file' ;;
+        'sealed seal '*) options='--public-key' ;;
+        'sealed open '*) options='--private-key-file' ;;
+        'sealed request '*) options='--public-key --client-secret-file --scope --state --request-id --title' ;;
+        'sealed respond '*) options='--authorize-url --token-url --client-id --user-handle --redirect-uri' ;;
     esac
     case $command in
-        '') words='app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd key-file rekey backup restore import ocra qr completions help' ;;
-        'help ') words='app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd key-file rekey backup restore import ocra qr completions help all options' ;;
+        '') words='app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd key-file rekey backup restore import ocra qr completions help uaf webauthn umfa sealed' ;;
+        'help ') words='app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd key-file rekey backup restore import ocra qr completions help uaf webauthn umfa sealed all options' ;;
         'completions ') words='bash zsh fish' ;;
         'desktop ') words='install remove' ;;
         'key-file ') words='add list remove' ;;
+        'uaf ') words='discover check process notify register auth deregister callback' ;;
+        'webauthn ') words='create get' ;;
+        'umfa ') words='enroll auth status unenroll validate-token' ;;
+        'sealed ') words='keygen seal open request respond' ;;
     esac
     [[ $current == -* ]] && words="$options --keystore --passphrase-file --key-file --pin-file --yes --ask --no-input --json --quiet --timeout --ca-file --allow-http --language --notification-type --notification-address --user-agent --omit-field --trace --trace-secrets --help --version"
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

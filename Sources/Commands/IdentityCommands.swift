@@ -83,17 +83,17 @@ extension Context {
 
     /// The entry that the first operand names.
     fileprivate func entry(in keystore: Keystore) throws -> Entry {
-        let reference = arguments.operand(0)
-        let fitting = try inventory(of: keystore).matching(reference)
-        if let only = fitting.first, fitting.count == 1 { return only }
-        func title(_ entry: Entry) -> DisplayText {
+        try single(among: inventory(of: keystore).matching(arguments.operand(0)), hint: "name one by its id") { entry in
             "\(entry.id) (\(DisplayText.brief(entry.user)) at \(entry.host), \(entry.record.state))"
         }
+    }
+
+    /// The only one, or the user's choice among several.
+    func single<Choice>(among fitting: [Choice], hint: DisplayText, title: (Choice) -> DisplayText) throws -> Choice {
+        if let only = fitting.first, fitting.count == 1 { return only }
         guard let prompt else {
-            throw Failure(
-                .ambiguousIdentity,
-                "\"\(reference)\" fits \(fitting.count) identities: \(fitting.prefix(5).map(title).joined(separator: ", "))",
-                hint: "name one by its id")
+            let list = fitting.prefix(5).map(title).joined(separator: ", ")
+            throw Failure(.ambiguousIdentity, "\(fitting.count) identities fit: \(list)", hint: hint)
         }
         return try prompt.choose("Which one?", from: fitting, title: title)
     }

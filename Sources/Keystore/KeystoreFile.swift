@@ -93,8 +93,13 @@ package final class KeystoreFile: Sendable {
             return .damaged(path, "a slot that holds its key is corrupt, or has costs out of bounds")
         }
         switch (credential, has(credential.kind)) {
-        case (.passphrase, true):
-            return Failure(.wrongCredential, "wrong passphrase", hint: "check the keyboard layout and Caps Lock")
+        case (.passphrase(let typed), true):
+            let isPadded = typed.read { $0.trimmed.count < $0.count }
+            return Failure(
+                .wrongCredential, "wrong passphrase",
+                hint: isPadded
+                    ? "white space at its start or end counts as part of it" : "check the keyboard layout and Caps Lock"
+            )
         case (.passphrase, false):
             return Failure(.wrongCredential, "this keystore has no passphrase", hint: "open it with --key-file")
         case (.keyFile(_, let name), true):

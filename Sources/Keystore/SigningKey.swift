@@ -34,11 +34,21 @@ extension Record {
     }
 }
 
+extension [Record] {
+    /// The first key of each user. WebAuthn tells users apart by their handles.
+    package var firstOfEachUser: [Record] {
+        var users = Set<Bytes>()
+        return filter { users.insert(($0.fields["userHandle"].string ?? $0.user).bytes).inserted }
+    }
+}
+
 extension Keystore {
-    /// Newest first.
+    /// Those that a server has confirmed first, and then the newest first.
     package func keys(filedUnder term: String) throws -> [Record] {
         try read { try $0.find(term: term) }.records.sorted {
-            $0.fields["enrolledAt"].integer ?? 0 > $1.fields["enrolledAt"].integer ?? 0
+            ($0.isConfirmed ? 1 : 0, $0.fields["enrolledAt"].integer ?? 0) > (
+                $1.isConfirmed ? 1 : 0, $1.fields["enrolledAt"].integer ?? 0
+            )
         }
     }
 

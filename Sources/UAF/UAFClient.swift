@@ -8,7 +8,7 @@ package struct PreparedUAF {
     package let request: UAFRequest
     package let facet: Facet
     package let appID: String
-    /// To sign with, one for each user and the newest first; or to delete.
+    /// To choose from for signing, or to delete.
     package fileprivate(set) var keys: [Record] = []
 
     /// Checks that the facet may use the request's AppID. This needs no keystore.
@@ -29,7 +29,10 @@ package struct UAFClient {
     package init(_ authenticator: AuthenticatorDescription) { self.authenticator = authenticator }
 
     /// Applies the policy, and finds the keys. Only those of the checked AppID are ever seen.
-    package func prepare(_ checked: PreparedUAF, in keystore: Keystore?) throws -> PreparedUAF {
+    ///
+    /// - Parameter user: A deregistration of "all keys" stops at this user's, since the server keeps the others'.
+    package func prepare(_ checked: PreparedUAF, for user: String? = nil, in keystore: Keystore?) throws -> PreparedUAF
+    {
         var prepared = checked
         let held = try Self.keys(of: checked.appID, aaid: authenticator.aaid, in: keystore)
         let unmet: DisplayText = "see tiqr-client uaf discover; --aaid and --assume-verified change what is claimed"
@@ -41,9 +44,8 @@ package struct UAFClient {
                     .alreadyEnrolled, "the server already has a key of this keystore", hint: "deregister it first")
                 : Failure(.unknownIdentity, "the server's policy does not accept this authenticator", hint: unmet)
         case .authenticate(_, _, let policy):
-            var users = Set<Bytes>()
             prepared.keys = held.filter {
-                policy.allows(authenticator, holding: [$0.keyID]) && users.insert($0.user.bytes).inserted
+                policy.allows(authenticator, holding: [$0.keyID])
             }
             guard prepared.keys.isEmpty else { break }
             throw Failure(
@@ -51,8 +53,9 @@ package struct UAFClient {
                 hint: held.isEmpty ? "register first" : unmet)
         case .deregister(let targets):
             prepared.keys = try Self.keys(of: checked.appID, aaid: nil, in: keystore).filter { key in
-                targets.contains {
-                    ["", key.fields["aaid"].string].contains($0.aaid) && [[], key.keyID].contains($0.keyID)
+                targets.contains { aaid, keyID in
+                    ["", key.fields["aaid"].string].contains(aaid)
+                        && (keyID.isEmpty ? user?.isSameBytes(as: key.user) ?? true : keyID == key.keyID)
                 }
             }
         }

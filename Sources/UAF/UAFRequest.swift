@@ -73,6 +73,9 @@ package struct UAFRequest {
         }
     }
 
+    /// `Reg`, `Auth` or `Dereg`.
+    package var operationName: String { header["op"].string ?? "" }
+
     /// We know no extension, so any that must be known is an error.
     static func checkExtensions(_ extensions: JSON) throws {
         guard let list = extensions.isNull ? [] : extensions.array,

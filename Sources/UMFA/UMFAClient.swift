@@ -34,7 +34,7 @@ public struct UMFAClient: Sendable {
     /// The same as the type's.
     public var versionString: String { Self.versionString }
 
-    /// The user's newest credential on this device, if there is one. The server is not asked.
+    /// The user's credential on this device, if there is one. The server is not asked.
     public func checkEnrollment(userId: String) async throws -> Outcome? {
         try await perform(userId) {
             try $0.keys(in: configuration.existingKeystore()).first.map { Outcome($0, user: userId) }

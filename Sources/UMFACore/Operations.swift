@@ -27,7 +27,7 @@ package struct UMFAOperations {
         Failure(.unknownIdentity, "\(user) has no credential for \(server.origin.text) here", hint: "enrol first")
     }
 
-    /// This device's credentials of the user, newest first. The server is not asked.
+    /// This device's credentials of the user, the likeliest first. The server is not asked.
     package func keys(in keystore: Keystore?) throws -> [Record] {
         try keystore?.keys(filedUnder: WebAuthnAuthenticator.term(user: user, at: server.origin)) ?? []
     }
@@ -54,8 +54,9 @@ package struct UMFAOperations {
     }
 
     /// Only this user's own keys are considered, whatever the server allows.
-    package func prepareLogin(in keystore: Keystore) throws -> (ceremony: Ceremony, key: Record) {
-        let own = try keys(in: keystore)
+    package func prepareLogin(with id: String? = nil, in keystore: Keystore) throws -> (ceremony: Ceremony, key: Record)
+    {
+        let own = try keys(in: keystore).filter { $0.id == id ?? $0.id }
         guard !own.isEmpty else { throw notEnrolled }
         let ceremony = try Ceremony(request: server.requestOptions(for: user), at: server.origin)
         guard let key = try authenticator.prepare(ceremony, in: keystore).first(where: own.contains) else {

@@ -28,12 +28,10 @@ package struct WebAuthnAuthenticator: Sendable {
         }
     }
 
-    /// The credentials that could answer: the newest of each user, and at least one.
+    /// The credentials that could answer. There is at least one.
     package func prepare(_ ceremony: Ceremony, in keystore: Keystore?) throws -> [Record] {
-        var users = Set<String?>()
         let fitting = try held(for: ceremony, in: keystore).filter { key in
-            (ceremony.listedIDs.isEmpty || ceremony.listedIDs.contains(key.keyID))
-                && users.insert(key.fields["userHandle"].string).inserted
+            ceremony.listedIDs.isEmpty || ceremony.listedIDs.contains(key.keyID)
         }
         guard !fitting.isEmpty else {
             throw Failure(

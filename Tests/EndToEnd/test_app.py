@@ -86,8 +86,10 @@ def test_only_a_fresh_y_approves(mock, enrolled, app):
         lambda: tmux.keys("-l", f"\x1b[200~{mock.link()}\x1b[201~y"),
         lambda: tmux.keys("-l", mock.link() + "\ry"),
     ]:
-        send().expect(APPROVAL).paste("y").keys("-l", "yes please")
-        time.sleep(0.2)
+        send().expect(APPROVAL)
+        for keys in ["\x1b[200~y\x1b[201~", "\x1b[200~x\x1b[201~y\x1b[201~", "yes please"]:
+            tmux.keys("-l", keys)
+            time.sleep(0.2)
         tmux.expect(APPROVAL).keys("n").expect("Declined")
     assert len(mock.posts) == 1
 

@@ -167,3 +167,12 @@ def test_damage_does_not_hand_a_login_to_another_server(client, mock, start):
     sql(client.keystore, "UPDATE records SET sealed = x'00' WHERE id = ?", honest["id"])
     client.fails(5, "ambiguous_identity", "auth", mock.link(), "--yes")
     assert len(other.posts) == 1
+
+
+def test_format_1_keys_of_other_protocols_still_sign(client):
+    client.ok("restore", FORMAT_1 / "backup-of-keys", "--backup-passphrase-file", FORMAT_1 / "passphrase")
+    assert {key["kind"] for key in client.ok("list")["credentials"]} == {"uaf", "webauthn"}
+    header = {"upv": {"major": 1, "minor": 0}, "op": "Auth"}
+    login = {"header": header, "challenge": "A" * 12, "policy": {"accepted": [[{}]]}}
+    for command, message in [("uaf process", [login]), ("webauthn get", login)]:
+        assert client.run(*command.split(), "--origin", "https://example.org", input=json.dumps(message)).status == 0

@@ -225,6 +225,7 @@ def test_housekeeping(client, verifier):
     assert after(1202, verifier.registration) == ["unconfirmed"] and after(1200, verifier.registration) == ["active"]
     assert after(1491, verifier.registration) == after(1496, run(client, "process", request("Reg")).json) == ["active"]
     login = run(client, "process", request("Auth")).json
+    assert run(client, "notify", login, "--status", 1481, "--ask").status == 2
     assert after(1500, login) == ["active"] and after(1481, login) == []
 
 
@@ -341,3 +342,36 @@ def test_cookies_headers_location_and_follow_ups(client, mock):
     mock.routes["/respond"] = None
     client.fails(7, "unreachable", "uaf", "register", *options)
     assert len(keys(client)) == before + 1
+
+
+def test_a_pending_key_hides_no_confirmed_one(client, verifier):
+    run(client, "notify", verifier.registration, "--status", 1200)
+    verifier.check(run(client, "process", request("Reg")).json, request("Reg"))
+    [pending] = [key for key in keys(client) if key["state"] == "unconfirmed"]
+    for arguments, key_id in [([], verifier.key_id), (["--identity", pending["id"]], pending["keyId"])]:
+        assert (
+            b64(verifier.check(run(client, "process", request("Auth"), *arguments).json, request("Auth"))[0x2E09])
+            == key_id
+        )
+
+
+def test_only_the_wanted_operation_is_a_success_and_only_that_users_keys_go(client, mock):
+    def issue(op, **members):
+        mock.routes["/get"] = (200, {"statusCode": 1200, "uafRequest": request(op, app="", **members)})
+
+    options = ["--server", mock.url, "--user", "ann"]
+    for user in ("ann", "bob"):
+        run(client, "process", request("Reg", app="", username=user), origin=mock.url)
+    verdicts = [
+        {"statusCode": 1401, "newUAFRequest": request("Reg", app="")},
+        {"statusCode": 1200},
+        {"statusCode": 1200},
+    ]
+    mock.routes["/respond"] = lambda request: (200, verdicts.pop(0))
+    issue("Auth")
+    client.fails(6, "invalid_user", "uaf", "auth", *options)
+    issue("Reg")
+    client.fails(6, "unexpected_reply", "uaf", "auth", *options)
+    issue("Dereg", authenticators=[{"aaid": "FFFF#0001", "keyID": ""}])
+    client.ok("uaf", "deregister", *options)
+    assert [key["user"] for key in keys(client)] == ["bob"]

@@ -62,7 +62,10 @@ private final class HeldWorker: Worker, @unchecked Sendable {
         press(.character("d"))
         app.handle(burst: [.character("y")])
         #expect(app.isAsking && worker.held.isEmpty)
-        press(.paste("y"), .character("y"))
+        app.hasUnseenQuestion = false
+        app.handle(burst: [.paste("x"), .character("y"), .other])
+        #expect(app.isAsking && worker.held.isEmpty)
+        press(.character("y"))
         #expect(app.list.total == 2)
     }
 

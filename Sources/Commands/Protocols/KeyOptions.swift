@@ -56,23 +56,17 @@ extension Context {
         return try WebSession(server: arguments.value(.server), http: http, headers: headers + extra)
     }
 
-    /// The key to sign with, among one for each user.
+    /// The key to sign with. Only several users are a choice.
     func chooseKey(among keys: [Record]) throws -> Record {
         let reference = arguments[.identity] ?? arguments[.user]
         let fitting = keys.filter { key in
             reference.map { [key.id, key.name, key.user].contains(where: $0.isSameBytes) } ?? true
         }
-        guard let first = fitting.first else {
+        guard !fitting.isEmpty else {
             throw Failure(.unknownIdentity, "no key of \"\(reference ?? "")\" fits", hint: "see tiqr-client list")
         }
-        guard fitting.count > 1 else { return first }
-        func title(_ key: Record) -> DisplayText { "\(DisplayText.brief(key.user)) (\(key.id))" }
-        guard let prompt else {
-            throw Failure(
-                .ambiguousIdentity,
-                "\(fitting.count) keys fit: \(fitting.prefix(5).map(title).joined(separator: ", "))",
-                hint: "choose one with --identity ID")
+        return try single(among: fitting.firstOfEachUser, hint: "choose one with --identity ID") {
+            "\($0.id) (\(DisplayText.brief($0.user)))"
         }
-        return try prompt.choose("As which user?", from: fitting, title: title)
     }
 }

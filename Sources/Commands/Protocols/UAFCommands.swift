@@ -32,7 +32,7 @@ extension Command {
         },
         answering("uaf notify", "Take the server's verdict on the UAF response on stdin", [.statusCode.required]) {
             let status = try $0.arguments.integer(.statusCode, in: 1000...9999) ?? 0
-            try UAFOperator($0).notify(status: status, of: UAFMessage($0.readJSONMessage()))
+            try UAFOperator($0).act(onReported: status, of: UAFMessage($0.readJSONMessage()), rule: .unlessUnattended)
             return .object(["errorCode": 0])
         },
         overHTTPS("register", "Reg", "Register a key at a UAF server"),
@@ -94,10 +94,7 @@ extension Command {
             guard let status = callback.arguments["responseCode"].integer else {
                 throw Failure(.invalidMessage, "the request has no responseCode", hint: "give the server's status code")
             }
-            let facts = [Approval.Fact("AppID", "\(try SentResponse(message).appID)"), .init("Status", "\(status)")]
-            try Consent(.unlessYes, in: context).obtain(
-                Approval(question: "Act on this status? It may delete the key.", facts: facts))
-            try uaf.notify(status: status, of: message)
+            try uaf.act(onReported: status, of: message, rule: .unlessYes)
             return try context.console.result([:], text: nil)
         case .operation:
             do {

@@ -49,7 +49,7 @@ final class UAFOperator {
         let checked = try PreparedUAF(UAFRequest(message), for: facet, http: context.http)
         opened = try opened ?? context.existingKeystore()
         let client = try client()
-        let prepared = try client.prepare(checked, in: opened)
+        let prepared = try client.prepare(checked, for: context.arguments[.user], in: opened)
         var approval = Approval(
             question: "", facts: [.init("Origin", "\(facet.id)"), .init("AppID", "\(prepared.appID)")])
         if rule == .unlessYes { approval.warnings = ["The origin is only what the caller claims."] }
@@ -75,8 +75,17 @@ final class UAFOperator {
         return try client.commit(prepared, with: key, channelBinding: channelBinding, in: keystore)
     }
 
-    @discardableResult
-    func notify(status: Int, of message: UAFMessage) throws -> Record? {
+    /// For a status that the caller only claims, where `notify` takes one that came from the server.
+    func act(onReported status: Int, of message: UAFMessage, rule: Consent.Rule) throws {
+        let facts = [Approval.Fact("AppID", "\(try SentResponse(message).appID)"), .init("Status", "\(status)")]
+        if ![1200, 1202].contains(status) || rule == .unlessYes {
+            try Consent(rule, in: context).obtain(
+                Approval(question: "Act on this status? It may delete the key.", facts: facts))
+        }
+        _ = try notify(status: status, of: message)
+    }
+
+    private func notify(status: Int, of message: UAFMessage) throws -> Record? {
         let sent = try SentResponse(message)
         opened = try opened ?? context.existingKeystore()
         return try opened.flatMap { try UAFClient.notify(status: status, of: sent, in: $0) }
@@ -86,6 +95,10 @@ final class UAFOperator {
     func run(_ operation: String, over profile: TransportProfile) throws -> JSONObject {
         var (message, result): (UAFMessage, JSONObject) = (try profile.request(operation), ["statusCode": 1200])
         var (tokens, failure): ([JSON], Failure?) = ([], nil)
+        // The server may ask for other operations, but only the one that was wanted makes this a success.
+        var unmet: Failure? = Failure(
+            .unexpectedReply, "the server asked for another operation than \(operation), so that did not happen",
+            hint: "see the exchange with --trace")
         for _ in 0..<TransportProfile.mostOperations {
             let response = try process(
                 message, for: profile.facet, channelBinding: profile.channelBinding, rule: .unlessUnattended)
@@ -97,7 +110,8 @@ final class UAFOperator {
                 result = verdict.members + ["additionalTokens": tokens, "credential": key?.keyJSON]
                 (followUp, failure) = (verdict.followUp, verdict.failure)
             }
-            guard let followUp else { return try failure.map { throw $0 } ?? result }
+            if try UAFRequest(message).operationName == operation { unmet = response == nil ? nil : failure }
+            guard let followUp else { return try (unmet ?? failure).map { throw $0 } ?? result }
             message = followUp
         }
         throw Failure(

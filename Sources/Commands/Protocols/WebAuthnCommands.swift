@@ -59,10 +59,10 @@ extension Command {
             try context.approve("Enrol?", options.ceremony, user: options.userName)
             try context.report(operations.commit(options, in: keystore))
         },
-        operation("auth", "Log in over WebAuthn, and print the token") { context, server in
+        operation("auth", "Log in over WebAuthn, and print the token", options: [.identity]) { context, server in
             let keystore = try context.requiredKeystore()
             let operations = try context.operations(at: server, keystore)
-            let login = try operations.prepareLogin(in: keystore)
+            let login = try operations.prepareLogin(with: context.arguments[.identity], in: keystore)
             try context.approve("Approve this login?", login.ceremony, user: login.key.user)
             try context.report(operations.commit(login, in: keystore))
         },
@@ -102,9 +102,11 @@ extension Command {
     ]
 
     private static func operation(
-        _ action: String, _ summary: String, run: @escaping @Sendable (Context, ConformanceServer) throws -> Void
+        _ action: String, _ summary: String, options: [Option] = [],
+        run: @escaping @Sendable (Context, ConformanceServer) throws -> Void
     ) -> Command {
-        Command("umfa \(action)", ["USER"], summary: summary, options: Option.webSession + [.assumeVerified]) {
+        Command("umfa \(action)", ["USER"], summary: summary, options: Option.webSession + [.assumeVerified] + options)
+        {
             context in
             try run(context, ConformanceServer(context.webSession()))
         }

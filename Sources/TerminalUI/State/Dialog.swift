@@ -157,7 +157,8 @@ extension App {
             dialog = nil
             job.failed(.cancelled)
         case (.working, .paste(let line)): if !isUnlocked { waitingSource = Source(typed: line) }
-        case (.question, .paste): break
+        // A paste can hold its own end mark, so what follows it at once is dropped too.
+        case (.question, .paste): hasUnseenQuestion = true
         case (.question(let question), .character("y")): close(then: question.yes)
         case (.question(let question), _):
             if let other = question.other, input == .character(other.key) { return close(then: other.run) }
