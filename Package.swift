@@ -32,7 +32,7 @@ let package: Package = Package(
             name: "Unit", dependencies: ["Commands", "Fuzz", "UMFA"], path: "Tests/Unit", swiftSettings: strict),
         .target(
             name: "Fuzz", dependencies: ["Authenticator", "UAF", "WebAuthn", "SealedToken", "QRReader", "QRWriter"],
-            path: "Tests/Fuzz",
+            path: "Tests/Fuzz", exclude: ["pictures.py"],
             swiftSettings: strict),
 
         program("tiqr-client", uses: "Commands"),

@@ -215,7 +215,7 @@ def test_watch_command(client, mock, enrolled):
 
 
 def test_idle_lock(mock, enrolled, app):
-    tmux = app(arguments="--lock-after 2s").paste(mock.link()).expect(APPROVAL).expect("Locked", absent="ann").keys("y")
+    tmux = app(arguments="--lock-after 4s").paste(mock.link()).expect(APPROVAL).expect("Locked", absent="ann").keys("y")
     tmux.keys("Enter").expect(LIST, "ann")
     assert len(mock.posts) == 1
 

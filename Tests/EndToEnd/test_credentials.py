@@ -25,14 +25,14 @@ def cached(request, mock):
 
 def test_cache_is_shared_between_logins_and_expires(cached, mock):
     cached.fails(4, "locked", "list")
-    cached.ok("unlock", "--for", "3s", *cached.passphrase, wrapper=NEW_LOGIN)
+    cached.ok("unlock", "--for", "6s", *cached.passphrase, wrapper=NEW_LOGIN)
     name = "tiqr-client:" + sql(cached.keystore, "SELECT key_id FROM keystore")[0][0]
     search = ["keyctl", "search", "@u", "user", name]
     assert subprocess.run(search, **cached.process_options).returncode == 0
     assert cached.ok("status", wrapper=NEW_LOGIN)["locked"] is False
     cached.fails(2, "input_required", "auth", mock.link())
     cached.ok("auth", mock.link(), "--yes", wrapper=NEW_LOGIN)
-    time.sleep(3.1)
+    time.sleep(6.1)
     cached.fails(4, "locked", "list")
     assert subprocess.run(search, **cached.process_options).returncode != 0
 

@@ -66,10 +66,10 @@ def test_links_work_once(client, start, dialect):
 
 
 def test_links_expire(client, start):
-    server = start(Sandbox("--link-seconds", 2, "--challenge-seconds", 1, "--universal-links"))
+    server = start(Sandbox("--link-seconds", 4, "--challenge-seconds", 1, "--universal-links"))
     server.enrol(client)
     enrollment, login = server.enrollment("bob"), server.login()
-    time.sleep(2.1)
+    time.sleep(4.1)
     client.fails(6, "invalid_metadata", "enroll", enrollment["link"])
     client.fails(6, "invalid_challenge", "auth", login["link"])
     assert server.state(enrollment) == server.state(login) == "expired"

@@ -204,10 +204,9 @@ def validation(client, url, token, user="ann", key="sandbox-api-key"):
     return ["umfa", "validate-token", "--server", url, "--application-id", APPLICATION, "--user", user, *files]
 
 
-def test_tokens_of_the_sandbox(client, start):
-    server = start(Sandbox("--token-seconds", 3))
-    url = server.url.replace("127.0.0.1", "localhost")
-    client.fails(3, "invalid_message", "umfa", "enroll", "ann", "--server", server.url)
+def test_tokens_of_the_sandbox(client, sandbox):
+    url = sandbox.url.replace("127.0.0.1", "localhost")
+    client.fails(3, "invalid_message", "umfa", "enroll", "ann", "--server", sandbox.url)
     client.ok("umfa", "enroll", "ann", "--server", url)
     token = client.run("umfa", "auth", "ann", "--server", url).out
     assert client.ok(*validation(client, url, token))["userId"] == "ann"
@@ -218,9 +217,14 @@ def test_tokens_of_the_sandbox(client, start):
     client.fails(6, "refused", *validation(client, url, token, key="another-key"))
     client.fails(6, "invalid_request", *validation(client, url, ""))
     for origin, status in [(url, 0), ("http://localhost:1", 6)]:
-        credential = run(client, "get", server.call("/assertion/options", username="ann"), origin=origin).out
+        credential = run(client, "get", sandbox.call("/assertion/options", username="ann"), origin=origin).out
         assert [client.run(*validation(client, url, credential)).status for _ in range(2)] == [status, 6]
-    time.sleep(3)
+
+
+def test_expired_token(client, start):
+    url = start(Sandbox("--token-seconds", 1)).url.replace("127.0.0.1", "localhost")
+    token = client.ok("umfa", "enroll", "ann", "--server", url)["token"]
+    time.sleep(1.1)
     assert "expired" in client.fails(6, "refused", *validation(client, url, token))["error"]["message"]
 
 
