@@ -3,8 +3,9 @@ export SWIFT_BACKTRACE := enable=no
 PREFIX ?= /usr/local
 ROOT := $(DESTDIR)$(PREFIX)
 # Each of these takes work out of start-up, which is most of a login.
-QUICK_START := -Xswiftc -Xfrontend -Xswiftc -prespecialize-generic-metadata \
-	-Xswiftc -use-ld=lld $(addprefix -Xlinker ,-l:libstdc++.a --as-needed --no-export-dynamic -zpack-relative-relocs)
+QUICK_START := -Xswiftc -Xfrontend -Xswiftc -prespecialize-generic-metadata -Xswiftc -use-ld=lld \
+	-Xswiftc -Xclang-linker -Xswiftc -static-libgcc \
+	$(addprefix -Xlinker ,-L.build/static --as-needed --no-export-dynamic -zpack-relative-relocs)
 DEMOS := demo demo-uaf demo-webauthn demo-sealed
 VENV := .build/venv
 PYTHON_SCRIPTS := $(shell grep -l '^\#!/usr/bin/env python3' scripts/* 2>/dev/null)
@@ -13,6 +14,8 @@ PYTHON_SCRIPTS := $(shell grep -l '^\#!/usr/bin/env python3' scripts/* 2>/dev/nu
 
 build:
 	@scripts/install-packages build
+	@# Swift asks for libstdc++ by name, so the archive has to be found before the shared library.
+	@mkdir -p .build/static && ln -sf "$$(g++ -print-file-name=libstdc++.a)" .build/static/
 	swift build -c release --static-swift-stdlib --disable-local-rpath $(QUICK_START)
 
 # Each is MODE:SOURCE:TARGET. Debian's zsh looks in another folder under /usr than under any other prefix.

@@ -93,8 +93,7 @@ package enum Source: Sendable, Equatable {
         var codes: [Code] = []
         var closest: ArraySlice<UInt8>?
         var examined = 0
-        for line in text.lazy.split(whereSeparator: { $0.is("\n") || $0.is("\r") }).map(ArraySlice.init)
-        where line.prefix(Limits.linkBytes).offset(of: "://") != nil {
+        for line in Lines(text) where line.prefix(Limits.linkBytes).offset(of: "://") != nil {
             let code = Code(
                 text: LinkParser.cleaned(String(lossy: TerminalText.plain(line.prefix(2 * Limits.linkBytes)))))
             if code.link != nil { codes.append(code) } else if closest == nil || code.isBrokenLink { closest = line }

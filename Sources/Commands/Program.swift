@@ -10,9 +10,9 @@ package enum Program {
     /// What a shell reports for a program that a closed pipe ended.
     private static let closedPipeStatus: Int32 = 141
 
-    package static func main(_ words: [String]) -> Never {
+    package static func main() -> Never {
         Process.prepare()
-        Process.exit(run(words))
+        Process.exit(run(Process.arguments))
     }
 
     private static func run(_ words: [String]) -> Int32 {

@@ -1,7 +1,11 @@
 import COpenSSL
+import CSodium
 import Support
 
 /// AES-256-GCM with a 16-byte tag.
+///
+/// libsodium does the work where it can, since OpenSSL first builds a table of all its ciphers, which is a twentieth of a
+/// login. libsodium needs the processor's AES instructions and a nonce of the usual length.
 package struct AESGCM: Sendable {
     package static let nonceLength: Int = 12
     package static let tagLength: Int = 16
@@ -10,10 +14,14 @@ package struct AESGCM: Sendable {
     nonisolated(unsafe) private static let cipher: OpaquePointer? = EVP_CIPHER_fetch(nil, "AES-256-GCM", nil)
 
     private let key: SecretBytes
+    private let usesSodium: Bool
 
-    package init(key: SecretBytes) throws {
+    package init(key: SecretBytes) throws { try self.init(key: key, prefersSodium: true) }
+
+    init(key: SecretBytes, prefersSodium: Bool) throws {
         guard key.count == 32 else { throw Failure.fault("an AES-256 key has 32 bytes") }
         self.key = key
+        usesSodium = prefersSodium && crypto_aead_aes256gcm_is_available() == 1
     }
 
     /// A random nonce, the ciphertext and the tag.
@@ -24,6 +32,17 @@ package struct AESGCM: Sendable {
 
     /// The ciphertext and the tag.
     package func seal(_ plaintext: UnsafeRawBufferPointer, nonce: Bytes, boundTo context: Bytes) throws -> Bytes {
+        if usesSodium, nonce.count == Self.nonceLength {
+            var sealed = Bytes(repeating: 0, count: plaintext.count + Self.tagLength)
+            let isSealed = key.read { key in
+                guard let key = key.start else { return false }
+                return crypto_aead_aes256gcm_encrypt(
+                    &sealed, nil, plaintext.start, UInt64(plaintext.count), context, UInt64(context.count), nil, nonce,
+                    key) == 0
+            }
+            guard isSealed else { throw Failure.fault("libsodium could not encrypt") }
+            return sealed
+        }
         var sealed = Bytes(repeating: 0, count: plaintext.count)
         var tag = Bytes(repeating: 0, count: Self.tagLength)
         try withCipher(encrypting: true, nonce: nonce, context: context) { cipher in
@@ -56,6 +75,17 @@ package struct AESGCM: Sendable {
     ) throws -> UnsafeRawBufferPointer? {
         let count = sealed.count - Self.tagLength
         guard count >= 0, count <= room.count else { return nil }
+        if usesSodium, nonce.count == Self.nonceLength {
+            let isWhole = key.read { key in
+                sealed.withUnsafeBytes { sealed in
+                    guard let key = key.start, let start = sealed.start else { return false }
+                    return crypto_aead_aes256gcm_decrypt(
+                        room.start, nil, nil, start, UInt64(sealed.count), context, UInt64(context.count), nonce, key)
+                        == 0
+                }
+            }
+            return isWhole ? .init(rebasing: room[..<count]) : nil
+        }
         var tag = Bytes(sealed.suffix(Self.tagLength))
         return try withCipher(encrypting: false, nonce: nonce, context: context) { cipher in
             var written: Int32 = 0

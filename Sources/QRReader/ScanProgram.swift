@@ -5,7 +5,7 @@ package enum ScanProgram {
     package static func main() -> Never {
         let report: ScanReport
         do {
-            let wantsThumbnail = CommandLine.arguments.contains(ScanReport.thumbnailArgument)
+            let wantsThumbnail = Process.arguments.contains(ScanReport.thumbnailArgument)
             try Confinement.enter()
             report =
                 wantsThumbnail

@@ -66,8 +66,9 @@ package enum SandboxProgram {
 
         """
 
-    package static func main(_ words: [String]) -> Never {
+    package static func main() -> Never {
         Process.prepare()
+        let words = Process.arguments
         do {
             if words.contains("--help") || words.contains("-h") { try end(saying: help) }
             if words.contains("--version") { try end(saying: "tiqr-sandbox \(Product.version)\n") }

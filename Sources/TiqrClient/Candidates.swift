@@ -47,6 +47,10 @@ package struct Candidates: Sendable {
     fileprivate init(_ fitting: [Identity], damaged: Int, for challenge: AuthenticationChallenge) {
         self.damaged = damaged
         all = fitting.sorted { ($0.enrolledAt?.microseconds ?? 0, $0.id) > ($1.enrolledAt?.microseconds ?? 0, $1.id) }
+        guard all.count > 1 else {
+            choices = all
+            return
+        }
         // A better spelling decides only within one server. Otherwise a stranger could shadow an identity by
         // claiming it.
         func rank(_ identity: Identity) -> Int {
@@ -73,7 +77,9 @@ package struct Candidates: Sendable {
 extension TiqrClient {
     /// Looks in the keystore only. Throws `unknown_identity` if nothing fits.
     package func candidates(for challenge: AuthenticationChallenge) throws -> Candidates {
-        let services = Set(challenge.serviceSpellings.map { Identifier(Account.folded($0)) })
+        let services = challenge.serviceSpellings.map { Identifier(Account.folded($0)) }.reduce(into: [Identifier]()) {
+            if !$0.contains($1) { $0.append($1) }
+        }
         func fitting(_ found: Found) -> [Identity] {
             found.records.compactMap { Identity($0) }.filter { identity in
                 services.contains(Identifier(Account.folded(identity.service)))

@@ -1,3 +1,3 @@
 import Sandbox
 
-SandboxProgram.main(Array(CommandLine.arguments.dropFirst()))
+SandboxProgram.main()

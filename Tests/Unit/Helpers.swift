@@ -15,7 +15,9 @@ struct SeededRandom: RandomNumberGenerator {
 
     mutating func below(_ limit: Int) -> Int { Int.random(in: 0..<max(1, limit), using: &self) }
 
-    mutating func bytes(upTo limit: Int) -> Bytes { (0..<below(limit + 1)).map { _ in UInt8(below(256)) } }
+    mutating func bytes(count: Int) -> Bytes { (0..<count).map { _ in UInt8(below(256)) } }
+
+    mutating func bytes(upTo limit: Int) -> Bytes { bytes(count: below(limit + 1)) }
 
     /// Text that is rich in separators, escapes and characters that `String` treats specially.
     mutating func awkwardText() -> String {

@@ -41,9 +41,9 @@ package struct JSONObject: Sendable, Equatable, ExpressibleByDictionaryLiteral {
 
     /// Null stands for a missing member. Assigning replaces a member in place, or adds it at the end.
     package subscript(name: String) -> JSON {
-        get { members.last { $0.name.isSameBytes(as: name) }?.value ?? .null }
+        get { index(of: name).map { members[$0].value } ?? .null }
         set {
-            if let index = members.lastIndex(where: { $0.name.isSameBytes(as: name) }) {
+            if let index = index(of: name) {
                 members[index] = Member(name: name, value: newValue)
             } else {
                 append(name, newValue)
@@ -56,6 +56,12 @@ package struct JSONObject: Sendable, Equatable, ExpressibleByDictionaryLiteral {
 
     package static func + (left: JSONObject, right: JSONObject) -> JSONObject {
         right.members.reduce(into: left) { $0[$1.name] = $1.value }
+    }
+
+    /// Goes by index, and by length first, so that the members that it passes are not copied.
+    private func index(of name: String) -> Int? {
+        let length = name.utf8.count
+        return members.indices.last { members[$0].name.utf8.count == length && members[$0].name.isSameBytes(as: name) }
     }
 }
 

@@ -91,10 +91,15 @@ private struct JSONParser {
         var unescaped = Bytes()
         while true {
             let start = position
-            while next >= 0x20, !next.is("\""), !next.is("\\") { position += 1 }
+            var allBits: UInt8 = 0
+            while next >= 0x20, !next.is("\""), !next.is("\\") {
+                allBits |= next
+                position += 1
+            }
             let run = UnsafeRawBufferPointer(rebasing: input[start..<position])
             if next.is("\"") {
-                let text = unescaped.isEmpty ? String(validating: run, as: UTF8.self) : String(utf8: unescaped + run)
+                // Validating is slow, and plain ASCII needs none.
+                let text = unescaped.isEmpty && allBits < 0x80 ? String(lossy: run) : String(utf8: unescaped + run)
                 guard let text else { throw error("a string is not UTF-8") }
                 position += 1
                 return text

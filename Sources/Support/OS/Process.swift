@@ -1,6 +1,16 @@
+import CLinux
 import Glibc
 
 package enum Process {
+    /// Without the program's name. `CommandLine` finds them by parsing the whole memory map, which slows every login.
+    package static var arguments: [String] {
+        let line = (try? Files.read("/proc/self/cmdline", limit: 1 << 14)) ?? []
+        let words = line.dropLast().pieces("\0").map { String(lossy: $0) }
+        // When the dynamic loader is run by hand, the kernel shows the loader's arguments too.
+        let isOwn = line.last == 0 && words.first == String(cString: linux_program_name())
+        return Array((isOwn ? words : CommandLine.arguments).dropFirst())
+    }
+
     /// Makes failed writes errors instead of deaths, and keeps a file from ever becoming a standard stream.
     package static func prepare() {
         signal(SIGPIPE, SIG_IGN)

@@ -1,5 +1,5 @@
 /// A kind of picture file, told by its first bytes. Some are known only so that they can be named in a refusal.
-package enum PictureFormat: String, Sendable {
+@usableFromInline package enum PictureFormat: String, Sendable {
     case png = "PNG"
     case jpeg = "JPEG"
     case webp = "WebP"
@@ -12,8 +12,9 @@ package enum PictureFormat: String, Sendable {
     case pdf = "PDF"
     case svg = "SVG"
 
-    package init?(of content: some Collection<UInt8>) {
-        let start = Bytes(content.prefix(1024))
+    @inlinable package init?(of content: some Collection<UInt8>) { self.init(start: Bytes(content.prefix(1024))) }
+
+    @usableFromInline init?(start: Bytes) {
         func has(_ text: String, at offset: Int = 0) -> Bool { start.dropFirst(offset).starts(with: text.utf8) }
         let isBrandedAs = { (brand: String) in has("ftyp", at: 4) && start.prefix(40).offset(of: brand) != nil }
         let signatures: [(PictureFormat, Bool)] = [

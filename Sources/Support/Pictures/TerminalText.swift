@@ -10,7 +10,7 @@ package enum TerminalText {
     private static let leastLines: Int = 11
 
     package static func mayHoldCode(_ text: Bytes) -> Bool {
-        text.lazy.split { $0.is("\n") }.lazy.filter { mayDraw(text[$0.indices]) }.dropFirst(leastLines - 1).first != nil
+        Lines(text).count(where: mayDraw) >= leastLines
     }
 
     /// Whether a line has block characters, escape sequences or doubled `#`.

@@ -3,9 +3,9 @@
 // Swift's `String` equates different spellings of one letter and joins a separator with a following accent, so
 // outside text is split and compared through these byte-wise operations.
 extension String {
-    package init(lossy bytes: some Collection<UInt8>) { self.init(decoding: bytes, as: UTF8.self) }
+    @inlinable package init(lossy bytes: some Collection<UInt8>) { self.init(decoding: bytes, as: UTF8.self) }
 
-    package init?(utf8 bytes: some Sequence<UInt8>) { self.init(validating: bytes, as: UTF8.self) }
+    @inlinable package init?(utf8 bytes: some Sequence<UInt8>) { self.init(validating: bytes, as: UTF8.self) }
 
     package var bytes: Bytes { Bytes(utf8) }
 
@@ -100,7 +100,7 @@ extension FixedWidthInteger {
 
 extension Int {
     /// Reads plain decimal digits: no sign, no space, no overflow.
-    package init?(digits: some Collection<UInt8>) {
+    @inlinable package init?(digits: some Collection<UInt8>) {
         guard digits.allSatisfy(\.isDigit) else { return nil }
         self.init(String(lossy: digits))
     }

@@ -24,3 +24,8 @@ static inline int linux_set_pipe_size(int pipe, int bytes) { return fcntl(pipe, 
 static inline int linux_forbid_dumps(void) { return prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); }
 
 static inline int linux_process_descriptor(pid_t process) { return (int)syscall(SYS_pidfd_open, process, 0); }
+
+static inline const char *linux_program_name(void) {
+    extern char *program_invocation_name;
+    return program_invocation_name;
+}

@@ -59,7 +59,7 @@ struct InputDecoder {
         pending = pending.dropFirst(text.count + (end == nil ? 0 : Self.pasteEnd.utf8.count))
         guard end != nil, let whole = pasted else { return nil }
         pasted = nil
-        return .paste(String(lossy: whole.lazy.split { $0.is("\n") || $0.is("\r") }.first.map(Bytes.init) ?? []))
+        return .paste(String(lossy: Lines(whole).first { _ in true } ?? []))
     }
 
     private mutating func nextKey() -> Input? {

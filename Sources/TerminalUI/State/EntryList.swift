@@ -18,7 +18,7 @@ struct EntryList {
             inventory = try Inventory(keystore)
             history = Dictionary(grouping: (try? keystore.read { try $0.history() }) ?? [], by: \.recordID)
             searchTexts = inventory.entries.map { entry in
-                Self.folded([entry.name, entry.serviceName, entry.user, entry.host].joined(separator: "\n"))
+                Self.folded("\(entry.name)\n\(entry.serviceName)\n\(entry.user)\n\(entry.host)")
             }
         }
 
