@@ -4,8 +4,18 @@ import os
 import re
 import socket
 import stat
+from pathlib import Path
 
 import pytest
+
+
+def test_arguments_arrive_whole(client):
+    """Also empty and long ones, and when the dynamic loader is run by hand."""
+    loader = next(Path("/usr/lib").glob("*/ld-linux-*.so.*"))
+    for wrapper in [(), (loader,)]:
+        assert client.ok("help", "auth", "--user-agent", "", wrapper=wrapper)["help"].count("--offline")
+        client.fails(3, "too_large", "scan", "tiqrauth://" + "a" * 40_000, wrapper=wrapper)
+        client.fails(2, "usage", "list", "--keystore", "", wrapper=wrapper)
 
 
 def test_identity_json(client, mock):
