@@ -23,6 +23,22 @@ def test_every_picture_of_a_corpus(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts" / "score-corpus", tmp_path], check=True)
 
 
+def test_bent_and_spoilt_codes(client, tmp_path):
+    script = ROOT / "scripts" / "make-photo-corpus"
+    subprocess.run([sys.executable, script, tmp_path, "--seed", "3", "--each", "6"], check=True)
+    missed = []
+    for line in (tmp_path / "manifest.tsv").read_text().splitlines()[1:]:
+        file, kind, text = line.split("\t")
+        result = client.run("scan", "--json", tmp_path / file).json
+        if result["ok"]:
+            assert [code["text"] for code in result["codes"]] == [text]
+        else:
+            assert result["error"]["code"] == "no_qr_code"
+            missed.append(kind)
+    # Only optical faults may be too much. Every kind of geometry is read.
+    assert set(missed) <= {"blurred", "distant", "grainy", "bleeding"} and len(missed) <= 4
+
+
 @pytest.mark.parametrize("kind", ["PNG", "WEBP", "GIF"])
 @pytest.mark.parametrize("ink", ["white", "black"])
 def test_code_on_a_transparent_ground(client, kind, ink):

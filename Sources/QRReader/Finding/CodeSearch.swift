@@ -6,14 +6,17 @@ struct CodeSearch {
     /// Bounds on the failures that a picture full of look-alikes can cause.
     private var plainTries: Int = 60
     private var thoroughTries: Int = 6
+    private var leastScore: Float = 0.3
 
     private let zbar: ZBar
-    /// The picture, then each half the size of the one before. Made as needed.
+    /// The picture, then each half the size of the one before.
     private var levels: [GreyImage]
     /// Corners are in the first level's pixels.
     private var symbols: [Symbol] = []
     /// Those that one plain crop did not read.
     private var stubborn: [(Candidate, level: Int)] = []
+    /// The clearest finders of each level, from which a grid can be followed.
+    private var seeds: [(Finder, level: Int)] = []
 
     /// In reading order.
     static func payloads(in image: GreyImage) throws -> [Bytes] {
@@ -34,25 +37,42 @@ struct CodeSearch {
         }
         for level in levels.indices { try locate(at: level, acceptingOpen: false) }
         try insist()
+        try followGrids()
         guard symbols.isEmpty else { return }
         // Last, because every letter "o" looks like a finder without its outer ring.
         (plainTries, thoroughTries) = (20, 3)
         for level in levels.indices { try locate(at: level, acceptingOpen: true) }
         try insist()
+        if symbols.isEmpty { try searchSharpened() }
         if symbols.isEmpty { try scanWhole() }
+    }
+
+    /// Out of focus, the edges between modules are too soft to follow. Each level suits one size of module.
+    private mutating func searchSharpened() throws {
+        for (level, image) in levels.enumerated().reversed() where symbols.isEmpty && image.count <= 1_000_000 {
+            var search = CodeSearch(zbar: zbar, levels: [try image.smoothed().sharpened(reach: 2).sharpened(reach: 2)])
+            (search.plainTries, search.thoroughTries, search.leastScore) = (4, 1, 0.5)
+            try search.locate(at: 0, acceptingOpen: false)
+            try search.followGrids()
+            try search.insist()
+            symbols = search.symbols.map {
+                Symbol(payload: $0.payload, corners: $0.corners.map { $0 * Float(1 << level) })
+            }
+        }
     }
 
     private mutating func locate(at level: Int, acceptingOpen: Bool) throws {
         let image = levels[level]
         let finders = FinderSearch.finders(in: image, acceptingOpen: acceptingOpen).filter { !isRead($0.centre, level) }
+        if !acceptingOpen { seeds += finders.filter { $0.module < 12 }.prefix(4).map { ($0, level) } }
         for candidate in Candidate.all(among: finders, in: image) where plainTries > 0 && !isRead(candidate, level) {
             // Once something is read, only what is clearly another code is worth the time.
-            guard candidate.score > (symbols.isEmpty ? 0.3 : 0.7) else { break }
+            guard candidate.score > (symbols.isEmpty ? leastScore : 0.7) else { break }
             // Sampling a picture that is much finer than the crop would turn its grain into moire.
             var (candidate, level) = (candidate, level)
             while candidate.module > 7, level + 1 < levels.count { (candidate, level) = (candidate.halved, level + 1) }
             let crop = try candidate.crop(from: levels[level], scale: 4, repainted: acceptingOpen)
-            if read(crop, as: candidate, level) { continue }
+            if read(crop, within: candidate.outline, level) { continue }
             plainTries -= 1
             stubborn.append((candidate, level))
         }
@@ -67,14 +87,27 @@ struct CodeSearch {
         stubborn = []
     }
 
+    /// For codes that are bent, or have a spoilt finder.
+    private mutating func followGrids() throws {
+        guard symbols.isEmpty else { return }
+        for (finder, level) in seeds.sorted(by: { $0.0.quality > $1.0.quality }).prefix(12)
+        where !isRead(finder.centre, level) {
+            guard let lattice = Lattice(from: finder, in: levels[level]), let placement = Placement.best(in: lattice)
+            else { continue }
+            _ = try read(placement.modules(in: lattice), within: placement.outline(in: lattice), level)
+        }
+    }
+
     private mutating func readThoroughly(_ candidate: Candidate, _ level: Int) throws -> Bool {
         let image = levels[level]
         let refined = candidate.refinements(in: image)
-        for each in refined where try read(each.redrawn(from: image), as: each, level) { return true }
+        for each in refined where try read(each.modules(in: image), within: each.outline, level) { return true }
         for (each, repainted) in [(candidate, false), (refined.first ?? candidate, true)] {
             for scale in [4, 3, 6] {
                 let crop = try each.crop(from: image, scale: scale, repainted: repainted)
-                if try read(crop, as: each, level) || read(crop.sharpened(reach: (scale + 1) / 2), as: each, level) {
+                if try read(crop, within: each.outline, level)
+                    || read(crop.sharpened(reach: (scale + 1) / 2), within: each.outline, level)
+                {
                     return true
                 }
             }
@@ -82,8 +115,14 @@ struct CodeSearch {
         return false
     }
 
-    private mutating func read(_ crop: GreyImage, as candidate: Candidate, _ level: Int) -> Bool {
-        let outline = candidate.outline.map { $0 * Float(1 << level) }
+    private mutating func read(_ modules: Modules, within outline: [Point], _ level: Int) throws -> Bool {
+        try (modules.isPlausible ? [0.12, 0, 0.25, 0.35] : [0.12]).contains {
+            read(try modules.drawn(undoing: $0), within: outline, level)
+        }
+    }
+
+    private mutating func read(_ crop: GreyImage, within outline: [Point], _ level: Int) -> Bool {
+        let outline = outline.map { $0 * Float(1 << level) }
         // Finders of different codes can frame a smaller code, which is then left for its own candidate.
         let found = zbar.scan(crop).filter { $0.size > 0.5 * Float(crop.width) }
         symbols += found.map { Symbol(payload: $0.payload, corners: outline) }

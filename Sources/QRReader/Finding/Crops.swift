@@ -1,45 +1,27 @@
 /// Pictures of one candidate that zbar reads more easily than the original: upright, dark on light, evenly sized.
 extension Candidate {
-    private static let margin: Int = 5
-
     /// Straightened, at so many pixels to a module.
     ///
     /// - Parameter repainted: With perfect finders and a clean margin, whatever the picture has there.
     func crop(from image: GreyImage, scale: Int, repainted: Bool = false) throws -> GreyImage {
-        let side = (dimension + 2 * Self.margin) * scale
+        let side = (dimension + 2 * Modules.margin) * scale
         let step = 1 / Float(scale)
         return try GreyImage(width: side, height: side) { x, y in
-            if repainted, let isInk = fixedModule(x / scale - Self.margin, y / scale - Self.margin) {
+            if repainted,
+                let isInk = Modules.fixed(x / scale - Modules.margin, y / scale - Modules.margin, dimension: dimension)
+            {
                 return isInk ? 40 : 215
             }
-            return 40 + 175 * lightness(in: image, at: (Point(Float(x), Float(y)) + 0.5) * step - Float(Self.margin))
+            return 40 + 175 * lightness(in: image, at: (Point(Float(x), Float(y)) + 0.5) * step - Float(Modules.margin))
         }
     }
 
-    /// Drawn anew from the centre of each module. This reads dotted and blurred codes, if the grid is exact.
-    func redrawn(from image: GreyImage) throws -> GreyImage {
-        let values = (0..<dimension * dimension).map { index in
-            let centre = Point(Float(index % dimension), Float(index / dimension)) + 0.5
-            let offsets = [Point(0.15, 0), Point(-0.15, 0), Point(0, 0.15), Point(0, -0.15)]
-            return offsets.reduce(0) { $0 + lightness(in: image, at: centre + $1) }
+    /// Drawing these reads dotted and blurred codes, if the grid is exact.
+    func modules(in image: GreyImage) -> Modules {
+        let offsets = [Point(0.15, 0), Point(-0.15, 0), Point(0, 0.15), Point(0, -0.15)]
+        return Modules(dimension: dimension) { x, y in
+            offsets.reduce(0) { $0 + lightness(in: image, at: Point(Float(x), Float(y)) + 0.5 + $1) } / 4
         }
-        func mean(around x: Int, _ y: Int, reach: Int) -> Float {
-            let (columns, rows) = (
-                max(x - reach, 0)...min(x + reach, dimension - 1), max(y - reach, 0)...min(y + reach, dimension - 1)
-            )
-            let sum = rows.reduce(0) { sum, row in columns.reduce(sum) { $0 + values[row * dimension + $1] } }
-            return sum / Float(columns.count * rows.count)
-        }
-        let side = dimension + 2 * Self.margin
-        let modules = try GreyImage(width: side, height: side) { column, row in
-            let (x, y) = (column - Self.margin, row - Self.margin)
-            // The wide mean follows shadows and glare. The near one undoes some of the neighbours' blur.
-            let isInk =
-                fixedModule(x, y)
-                ?? (values[y * dimension + x] < 0.7 * mean(around: x, y, reach: 4) + 0.3 * mean(around: x, y, reach: 1))
-            return isInk ? 0 : 255
-        }
-        return try GreyImage(width: 3 * side, height: 3 * side) { Float(modules.row($1 / 3)[$0 / 3]) }
     }
 
     /// The same finders under the likeliest dimensions and perspectives, the best first.
@@ -102,14 +84,5 @@ extension Candidate {
             }
         }
         return sum / count
-    }
-
-    /// Whether the standard fixes this module as ink or paper: the margin, and the finders with their separators.
-    private func fixedModule(_ x: Int, _ y: Int) -> Bool? {
-        guard min(x, y) >= 0, max(x, y) < dimension else { return false }
-        let (fromLeft, fromTop) = (abs(x - 3), abs(y - 3))
-        let ring = min(
-            max(fromLeft, fromTop), max(abs(dimension - 4 - x), fromTop), max(fromLeft, abs(dimension - 4 - y)))
-        return ring > 4 ? nil : ring <= 1 || ring == 3
     }
 }

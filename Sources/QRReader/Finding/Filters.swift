@@ -52,13 +52,35 @@ extension GreyImage {
         return result
     }
 
+    /// Takes out the grain, which sharpening would otherwise raise.
+    func smoothed() throws -> GreyImage { try mixed(reach: 1) { own, neighbours in (2 &* own &+ neighbours) / 6 } }
+
     /// Adds each pixel's difference from its neighbours at that distance.
     func sharpened(reach: Int) throws -> GreyImage {
-        try GreyImage(width: width, height: height) { x, y in
-            let beside = Float(row(y)[max(x - reach, 0)]) + Float(row(y)[min(x + reach, width - 1)])
-            let over = Float(row(max(y - reach, 0))[x]) + Float(row(min(y + reach, height - 1))[x])
-            return 3 * Float(row(y)[x]) - (beside + over) / 2
+        try mixed(reach: reach) { own, neighbours in 3 &* own &- neighbours / 2 }
+    }
+
+    /// Each pixel from itself and the sum of the four at that distance, clipped to 0 to 255.
+    @inline(__always)
+    private func mixed(reach: Int, _ mix: (_ own: Int16, _ neighbours: Int16) -> Int16) throws -> GreyImage {
+        let result = try GreyImage(width: width, height: height)
+        let start = min(reach, width)
+        let inner = start..<max(start, width - reach)
+        for y in 0..<height {
+            let (above, line, below) = (row(max(y - reach, 0)), row(y), row(min(y + reach, height - 1)))
+            let target = result.row(y)
+            @inline(__always)
+            func put(_ x: Int, left: Int, right: Int) {
+                let neighbours = Int16(line[left]) &+ Int16(line[right]) &+ Int16(above[x]) &+ Int16(below[x])
+                target[x] = UInt8(truncatingIfNeeded: max(0, min(255, mix(Int16(line[x]), neighbours))))
+            }
+            // Apart from the borders, so that the compiler can use vectors.
+            for x in inner { put(x, left: x &- reach, right: x &+ reach) }
+            for border in [0..<start, inner.upperBound..<width] {
+                for x in border { put(x, left: max(x - reach, 0), right: min(x + reach, width - 1)) }
+            }
         }
+        return result
     }
 
     /// With a white border, for a code that was cropped to its edge.
