@@ -32,8 +32,7 @@ let package: Package = Package(
             name: "Unit", dependencies: ["Commands", "Fuzz", "UMFA"], path: "Tests/Unit", swiftSettings: strict),
         .target(
             name: "Fuzz", dependencies: ["Authenticator", "UAF", "WebAuthn", "SealedToken", "QRReader", "QRWriter"],
-            path: "Tests/Fuzz", exclude: ["pictures.py"],
-            swiftSettings: strict),
+            path: "Tests/Fuzz", exclude: ["pictures.py"], swiftSettings: strict),
 
         program("tiqr-client", uses: "Commands"),
         program("tiqr-scan", uses: "QRReader"),
@@ -43,10 +42,7 @@ let package: Package = Package(
             "Commands",
             uses: [
                 "TerminalUI", "Authenticator", "UAF", "WebAuthn", "UMFACore", "SealedToken", "TiqrClient", "Desktop",
-                "TiqrProtocol", "Keystore",
-                "HTTPTransport",
-                "QRWriter", "OCRA",
-                "Cryptography", "Support",
+                "TiqrProtocol", "Keystore", "HTTPTransport", "QRWriter", "OCRA", "Cryptography", "Support",
             ]),
         module(
             "TerminalUI",
@@ -76,7 +72,7 @@ let package: Package = Package(
         module("Keystore", uses: ["Cryptography", "Support", "CSQLite", "CKeyutils"]),
         module("HTTPTransport", uses: ["Cryptography", "Support", "CCurl", "CPublicSuffix"]),
         module("QRReader", uses: ["Support", "CZBar", "CPNG", "CJPEG", "CWebP", "CGIF", "CSeccomp"]),
-        module("Desktop", uses: ["Support", "CLinux"]),
+        module("Desktop", uses: ["Support"]),
         module("QRWriter", uses: ["Support", "CQREncode", "CZlib"]),
 
         module("OCRA", uses: ["Cryptography", "Support"]),
