@@ -81,7 +81,7 @@ package struct Approval: Sendable, Equatable {
         self.init(
             question: "Remove it for good?",
             facts: [
-                Fact("Name", "\(entry.name)"), Fact("User", "\(entry.user)"), Fact("Host", "\(entry.host)"),
+                Fact("Name", "\(entry.name)"), Fact("User", "\(entry.user)"), Fact("Host", "\(entry.place)"),
                 Fact("ID", "\(entry.id)"),
             ],
             warnings: [
@@ -104,8 +104,7 @@ extension Identity {
 
     /// One line that tells it from the others in a choice.
     package var choiceTitle: DisplayText {
-        let source: DisplayText = metadataOrigin == loginOrigin ? "" : ", enrolled from \(metadataOrigin)"
-        return "\(DisplayText.brief(user.description)) at \(host)\(source) (\(DisplayText.brief(name)))"
+        "\(DisplayText.brief(user.description)) at \(place) (\(DisplayText.brief(name)))"
     }
 }
 

@@ -15,6 +15,7 @@ package struct Entry: Sendable, Equatable {
         identity?.serviceName ?? ["uaf": "FIDO UAF", "webauthn": "WebAuthn"][record.kind] ?? record.kind
     }
     package var host: String { identity?.host ?? record.host }
+    package var place: String { identity?.place ?? record.host }
 
     package var json: JSONObject { identity?.json ?? record.keyJSON + ["lastUsedAt": note.lastUsedAt?.rfc3339] }
 

@@ -64,9 +64,10 @@ final class Context: Sendable {
 
     func requiredKeystore(usingCache: Bool = true) throws -> Keystore {
         guard let keystore = try existingKeystore(usingCache: usingCache) else {
+            let enrolling = ["webauthn": "webauthn create", "umfa": "umfa enroll"][arguments.command?.words.first ?? ""]
             throw Failure(
                 .unknownIdentity, "there is no keystore at \(try vault.path)",
-                hint: "enrol first, with tiqr-client enroll, or name another with --keystore")
+                hint: "enrol first, with tiqr-client \(enrolling ?? "enroll"), or name another with --keystore")
         }
         return keystore
     }

@@ -84,7 +84,7 @@ extension Context {
     /// The entry that the first operand names.
     fileprivate func entry(in keystore: Keystore) throws -> Entry {
         try single(among: inventory(of: keystore).matching(arguments.operand(0)), hint: "name one by its id") { entry in
-            "\(entry.id) (\(DisplayText.brief(entry.user)) at \(entry.host), \(entry.record.state))"
+            "\(entry.id) (\(DisplayText.brief(entry.user)) at \(entry.place), \(entry.record.state))"
         }
     }
 
@@ -114,7 +114,7 @@ extension Palette {
         let rows: [[DisplayText]] = entries.map { entry in
             let use = entry.record.isConfirmed ? entry.note.lastUsedAt?.local ?? "never" : entry.record.state
             return ["\(entry.id)", .cell(entry.name)] + (showsService ? [.cell(entry.serviceName)] : [])
-                + [.cell(entry.user), "\(entry.host)", "\(use)"]
+                + [.cell(entry.user), "\(entry.place)", "\(use)"]
         }
         return table(["ID", "NAME"] + (showsService ? ["SERVICE"] : []) + ["USER", "HOST", "LAST USED"], rows)
     }

@@ -29,7 +29,9 @@ package struct Trace: Sendable {
     }
 
     func sending(_ request: HTTPRequest, headers: [HTTPHeader]) {
-        let target = request.hasSecretURL && !revealsSecrets ? "\(request.url.origin)/\(Self.mask)" : request.url.text
+        let url = request.url
+        let target =
+            revealsSecrets ? url.text : url.origin + (request.hasSecretURL ? "/" + Self.mask : url.pathAndQuery)
         let body = request.body?.read { revealsSecrets ? String(lossy: $0) : request.maskedBody ?? length($0.count) }
         emit(">", ["\(request.body == nil ? "GET" : "POST") \(target)"] + lines(headers) + [body].compactMap { $0 })
     }

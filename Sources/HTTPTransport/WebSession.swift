@@ -3,6 +3,7 @@ import Support
 /// JSON POSTs to paths below one server's URL, with the cookies that it sets. Nothing outlives the run.
 package final class WebSession {
     package let server: WebURL
+    package private(set) var lastReply: HTTPResponse?
     private let http: HTTPClient
     private let headers: [HTTPHeader]
     private var cookies: [String: String] = [:]
@@ -31,6 +32,7 @@ package final class WebSession {
         var request = HTTPRequest(url, headers: ours + headers, body: .plain(body.jsonBytes))
         request.wantsCertificate = true
         let response = try http.send(request)
+        lastReply = response
         for header in response.headers where header.name == "set-cookie" { keep(cookie: header.value) }
         return response
     }

@@ -60,6 +60,11 @@ package struct WebURL: Sendable, Equatable {
 
     package var origin: String { (isHTTPS ? "https://" : "http://") + authority }
 
+    /// What follows the origin. A name and password before the host are not part of either.
+    package var pathAndQuery: String {
+        String(lossy: text.bytes.dropFirst(isHTTPS ? 8 : 7).drop { !$0.is("/") }.cut(at: "#").head)
+    }
+
     /// Whether a request is sure to stay on this machine. libcurl never asks DNS about these names.
     package var isLoopback: Bool {
         host == "localhost" || host.endsWithBytes(".localhost") || ipv4?.first == 127

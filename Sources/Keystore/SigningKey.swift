@@ -25,6 +25,11 @@ extension Record {
     package var host: String { fields["host"].string ?? "" }
     package var user: String { fields["user"].string ?? "" }
 
+    /// A server may register a key under a name of its own, so the name that was asked for counts too.
+    package func belongs(to name: String) -> Bool {
+        [user, fields["account"].string ?? user].contains(where: name.isSameBytes)
+    }
+
     /// An element of `credentials` in JSON output.
     package var keyJSON: JSONObject {
         [

@@ -20,11 +20,11 @@ package struct Candidates: Sendable {
         let fitting = try reference.map(matching) ?? choices
         if reference == nil, damaged > 0, let first = fitting.first, fitting.count == 1 {
             throw Failure(
-                .ambiguousIdentity, "\(first.user.description) at \(first.host) fits, but so may a damaged record",
+                .ambiguousIdentity, "\(first.user.description) at \(first.place) fits, but so may a damaged record",
                 hint: "if that is the one you mean, pass --identity \(first.id); see tiqr-client doctor")
         }
         guard let first = fitting.first, fitting.count == 1 else {
-            let list = fitting.prefix(5).map { "\($0.id) (\($0.user.description) at \($0.host))" as DisplayText }
+            let list = fitting.prefix(5).map { "\($0.id) (\($0.user.description) at \($0.place))" as DisplayText }
             throw Failure(
                 .ambiguousIdentity,
                 "\(fitting.count) identities fit: \(list.joined(separator: ", "))\(fitting.count > 5 ? ", ..." : "")",

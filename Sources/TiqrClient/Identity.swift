@@ -42,6 +42,9 @@ package struct Identity: Sendable, Equatable {
         loginOrigin.startsWithBytes("https://") ? String(loginOrigin.dropFirst("https://".count)) : loginOrigin
     }
 
+    /// The host, and where it was enrolled from if that differs. Only the second tells an impostor from its victim.
+    package var place: String { metadataOrigin == loginOrigin ? host : "\(host), enrolled from \(metadataOrigin)" }
+
     /// The `IDENTITY` object of JSON output.
     package var json: JSONObject {
         [

@@ -66,9 +66,11 @@ extension TiqrClient {
         let reply: HTTPResponse
         do {
             reply = try http.send(request, cancellation: cancellation)
-            if let failure = ServerReply(status: reply.status, body: reply.body).failure(
-                of: .login(login), reply: reply)
-            {
+            let meaning = ServerReply(status: reply.status, body: reply.body)
+            if var failure = meaning.failure(of: .login(login), reply: reply) {
+                if choices.sendsWrongResponse, [.invalidResponse, .refused].contains(failure.code) {
+                    failure.hint = "the response was wrong on purpose; leave out --wrong-response to log in"
+                }
                 throw failure
             }
         } catch {

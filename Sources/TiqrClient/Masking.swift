@@ -8,7 +8,9 @@ extension TiqrClient {
     static func masking(_ secret: SecretBytes, and url: WebURL, in reply: Bytes) throws -> Bytes {
         // Short values are words such as "enrollment", not credentials.
         let values = Form.split(url.text.bytes.cut(at: "?").tail ?? []).values.filter { $0.count > 10 }.prefix(8)
-        let body = values.reduce(reply) { $0.replacing(text: String(lossy: $1), with: Trace.mask) }
+        let target = url.pathAndQuery
+        let withoutTarget = target.utf8.count > 10 ? reply.replacing(text: target, with: "/" + Trace.mask) : reply
+        let body = values.reduce(withoutTarget) { $0.replacing(text: String(lossy: $1), with: Trace.mask) }
         guard body.count >= 2 * secret.count, secret.count >= 8 else { return body }
         return try secret.hexEncoded().read { digits in
             var masked = Bytes()

@@ -56,7 +56,10 @@ extension ServerReply {
                 hint: "look at the browser; if nothing happened there, \(freshCode)")
         }
         if let older = login?.fallback {
-            failure.hint = "\(failure.hint); this account has another stored secret: try --identity \(older.id)"
+            let advice: DisplayText = "this account has another stored secret: try --identity \(older.id)"
+            // Without a PIN to blame, the other secret is the cure, and enrolling again would be needless.
+            let isCure = failure.code == .invalidResponse && login?.identity.hasPIN == false
+            failure.hint = isCure ? advice : "\(failure.hint); \(advice)"
         }
         failure.context["reply"] = .object(reply.json)
         return failure

@@ -42,6 +42,8 @@ package final class TransportProfile {
         self.context = context.jsonText
     }
 
+    package var lastReply: HTTPResponse? { session.lastReply }
+
     /// `operation` is `Reg`, `Auth` or `Dereg`. The server may answer with another.
     package func request(_ operation: String) throws -> UAFMessage {
         let (reply, document, status) = try post(paths.request, ["op": operation, "context": context])
@@ -58,7 +60,7 @@ package final class TransportProfile {
         for token in document["additionalTokens"].array ?? [] where token["type"].string == "HTTP_COOKIE" {
             session.keep(cookie: token["value"].string ?? "")
         }
-        var members: JSONObject = ["statusCode": status, "reply": reply.json]
+        var members: JSONObject = ["statusCode": status]
         for name in ["description", "additionalTokens", "location", "postData"] where !document[name].isNull {
             members[name] = document[name]
         }
@@ -78,9 +80,14 @@ package final class TransportProfile {
         }
         // Some servers put text such as "while(1);" before the JSON.
         guard !reply.isRedirect, let document = try? JSON(parsing: Bytes(reply.body.drop { !$0.is("{") })),
-            let status = document["statusCode"].integer, (1200..<1600).contains(status),
-            reply.isSuccess || status > 1202
+            let status = document["statusCode"].integer, (1200..<1600).contains(status)
         else { throw reply.unexpected(insteadOf: "a UAF status code") }
+        guard reply.isSuccess || status > 1202 else {
+            throw reply.failure(
+                .unexpectedReply,
+                "\(reply.url.authority) answered \(status) under HTTP \(reply.status), so the outcome is unknown",
+                hint: "tell the server's operator")
+        }
         return (reply, document, status)
     }
 

@@ -10,6 +10,8 @@ package struct PreparedUAF {
     package let appID: String
     /// To choose from for signing, or to delete.
     package fileprivate(set) var keys: [Record] = []
+    /// The user that the caller named.
+    fileprivate var account: String?
 
     /// Checks that the facet may use the request's AppID. This needs no keystore.
     package init(_ request: UAFRequest, for facet: Facet, http: HTTPClient) throws {
@@ -17,8 +19,6 @@ package struct PreparedUAF {
         self.facet = facet
         appID = try facet.appID(for: request, http: http)
     }
-
-    package var transaction: String? { if case .authenticate(_, let text, _) = request.operation { text } else { nil } }
 }
 
 package struct UAFClient {
@@ -34,6 +34,7 @@ package struct UAFClient {
     package func prepare(_ checked: PreparedUAF, for user: String? = nil, in keystore: Keystore?) throws -> PreparedUAF
     {
         var prepared = checked
+        prepared.account = user
         let held = try Self.keys(of: checked.appID, aaid: authenticator.aaid, in: keystore)
         let unmet: DisplayText = "see tiqr-client uaf discover; --aaid and --assume-verified change what is claimed"
         switch checked.request.operation {
@@ -55,7 +56,7 @@ package struct UAFClient {
             prepared.keys = try Self.keys(of: checked.appID, aaid: nil, in: keystore).filter { key in
                 targets.contains { aaid, keyID in
                     ["", key.fields["aaid"].string].contains(aaid)
-                        && (keyID.isEmpty ? user?.isSameBytes(as: key.user) ?? true : keyID == key.keyID)
+                        && (keyID.isEmpty ? user.map(key.belongs) ?? true : keyID == key.keyID)
                 }
             }
         }
@@ -85,7 +86,8 @@ package struct UAFClient {
             let (pair, point) = try CurvePrivateKey.generate(on: .p256)
             let record = Record(
                 keyOf: Self.kind, keyID: Random.bytes(32), site: prepared.appID, user: username,
-                host: (try? WebURL(prepared.appID))?.authority ?? "", terms: [], fields: ["aaid": authenticator.aaid])
+                host: (try? WebURL(prepared.appID))?.authority ?? "", terms: [],
+                fields: ["aaid": authenticator.aaid, "account": prepared.account ?? username])
             let signed = try SignedData(aaid: authenticator.aaid, keyID: record.keyID, fcParams: fcParams(challenge))
                 .registration(point: point)
             let attestation = Tag.surrogateAttestation.element(Tag.signature.element(try pair.sign(signed)))
@@ -103,16 +105,17 @@ package struct UAFClient {
         }
     }
 
-    /// Does what the server's status code calls for, and returns the key if it is still there.
-    @discardableResult
-    package static func notify(status: Int, of sent: SentResponse, in keystore: Keystore) throws -> Record? {
+    /// Does what the server's status code calls for. Nil if the key is not here.
+    package static func notify(status: Int, of sent: SentResponse, in keystore: Keystore) throws -> (
+        key: Record, isRemoved: Bool
+    )? {
         guard let key = try keys(of: sent.appID, aaid: sent.aaid, in: keystore).first(where: { $0.keyID == sent.keyID })
         else { return nil }
-        if status == 1200 { return keystore.confirm(key) }
+        if status == 1200 { return (keystore.confirm(key), false) }
         // A registration that is refused as a replay must not cost the key that the server took the first time.
-        guard sent.isRegistration ? status != 1202 && !key.isConfirmed : status == 1481 else { return key }
+        guard sent.isRegistration ? status != 1202 && !key.isConfirmed : status == 1481 else { return (key, false) }
         try keystore.remove(keys: [key])
-        return nil
+        return (key, true)
     }
 
     private static func keys(of appID: String, aaid: String?, in keystore: Keystore?) throws -> [Record] {

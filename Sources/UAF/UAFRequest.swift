@@ -76,6 +76,8 @@ package struct UAFRequest {
     /// `Reg`, `Auth` or `Dereg`.
     package var operationName: String { header["op"].string ?? "" }
 
+    package var transaction: String? { if case .authenticate(_, let text, _) = operation { text } else { nil } }
+
     /// We know no extension, so any that must be known is an error.
     static func checkExtensions(_ extensions: JSON) throws {
         guard let list = extensions.isNull ? [] : extensions.array,
@@ -107,9 +109,12 @@ package struct UAFRequest {
     private static func transaction(_ renderings: JSON) throws -> String? {
         guard !renderings.isNull else { return nil }
         guard let list = renderings.array, !list.isEmpty else {
-            throw ErrorCode.malformed("the transaction is not a list")
+            throw ErrorCode.malformed("the transaction is not a list of one or more renderings")
         }
-        let content = list.first { $0["contentType"].string == "text/plain" }?["content"].string.flatMap(Base64.decode)
+        let plain = list.first {
+            $0["contentType"].string?.split(byte: ";").first?.trimmed.asciiLowercased == "text/plain"
+        }
+        let content = plain?["content"].string.flatMap(Base64.decode)
         guard let text = content.flatMap(String.init(utf8:)), (1...200).contains(text.unicodeScalars.count),
             !text.unicodeScalars.contains(where: \.isInvisibleControl)
         else {

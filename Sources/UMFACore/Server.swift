@@ -22,6 +22,8 @@ package struct ConformanceServer: UMFAServer {
         self.session = session
     }
 
+    package var lastReply: HTTPResponse? { session.lastReply }
+
     package func creationOptions(for user: String) throws -> JSON {
         try post("/attestation/options", ["username": user, "displayName": user])
     }

@@ -75,7 +75,7 @@ package struct CreationOptions: Sendable {
         let algorithms = options["pubKeyCredParams"].array ?? []
         guard
             algorithms.isEmpty
-                || algorithms.contains(where: { $0["alg"].integer == -7 && $0["type"].string == "public-key" })
+                || algorithms.contains(where: { $0["alg"].text == "-7" && $0["type"].string == "public-key" })
         else {
             throw Failure(
                 .invalidMessage, "the server does not accept ES256", hint: "it is the only algorithm here; allow -7")

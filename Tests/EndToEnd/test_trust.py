@@ -103,9 +103,20 @@ def test_server_that_claims_anothers_identifiers(client, mock, start, service, c
     hostile.service = {"identifier": service} | ({"authenticationUrl": f"{mock.url}/login"} if claims_login_url else {})
     assert "Another server already uses" in client.run("enroll", hostile.enrollment(), "--replace").err
     assert honest in client.identities() and len(client.identities()) == 2
-    client.fails(5, "ambiguous_identity", "auth", mock.link(), "--yes")
+    assert hostile.url in client.fails(5, "ambiguous_identity", "auth", mock.link(), "--yes")["error"]["message"]
+    assert hostile.url in client.run("list").out
     assert len(mock.posts) == len(hostile.posts) == 1
     client.ok("auth", mock.link(), "--identity", honest["id"])
+
+
+def test_urls_that_work_as_passwords_are_not_shown(client, mock):
+    mock.service = {"authenticationUrl": mock.url.replace("//", "//ann:hunter2@") + "/login"}
+    client.ok("enroll", mock.enrollment())
+    trace = client.run("auth", mock.link(), "--trace").err
+    assert f"POST {mock.url}/login" in trace and "hunter2" not in trace
+    mock.routes["/enroll"] = lambda request: (404, f"Cannot POST {request.target}")
+    result = client.run("enroll", mock.enrollment("bob"), "--json")
+    assert "Cannot POST" in result.err and "one-time" not in result.out + result.err
 
 
 def test_escape_sequences_never_reach_the_terminal(client, mock):

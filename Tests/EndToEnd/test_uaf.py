@@ -355,10 +355,7 @@ def test_a_pending_key_hides_no_confirmed_one(client, verifier):
         )
 
 
-def test_only_the_wanted_operation_is_a_success_and_only_that_users_keys_go(client, mock):
-    def issue(op, **members):
-        mock.routes["/get"] = (200, {"statusCode": 1200, "uafRequest": request(op, app="", **members)})
-
+def test_only_the_wanted_operation_is_a_success_and_only_that_users_keys_go(client, mock, issue):
     options = ["--server", mock.url, "--user", "ann"]
     for user in ("ann", "bob"):
         run(client, "process", request("Reg", app="", username=user), origin=mock.url)
@@ -375,3 +372,54 @@ def test_only_the_wanted_operation_is_a_success_and_only_that_users_keys_go(clie
     issue("Dereg", authenticators=[{"aaid": "FFFF#0001", "keyID": ""}])
     client.ok("uaf", "deregister", *options)
     assert [key["user"] for key in keys(client)] == ["bob"]
+
+
+@pytest.fixture
+def issue(mock):
+    """Sets the request that the mock gives. It accepts every response."""
+
+    def setter(op, **members):
+        mock.routes["/get"] = (200, {"statusCode": 1200, "uafRequest": request(op, app="", **members)})
+
+    mock.routes["/respond"] = (200, {"statusCode": 1200})
+    return setter
+
+
+def test_server_with_its_own_name_for_the_user(client, mock, issue):
+    options = ["--server", mock.url, "--user", "ann"]
+    issue("Reg", username="uid-17")
+    key = client.ok("uaf", "register", *options)["credential"]
+    issue("Auth")
+    assert client.ok("uaf", "auth", *options)["credential"] == key
+    issue("Dereg", authenticators=[{"aaid": "", "keyID": ""}])
+    result = client.ok("uaf", "deregister", *options)
+    assert result["removed"] == [key["id"]] and result["reply"]["status"] == 200 and not keys(client)
+
+
+def test_only_the_transaction_that_was_asked_for_is_a_success(client, mock, issue):
+    options = ["--server", mock.url, "--user", "ann"]
+    issue("Reg")
+    client.ok("uaf", "register", *options)
+    paying = ["uaf", "auth", *options, "--transaction", "Pay 10", "--yes"]
+    issue("Auth")
+    assert "not for a transaction" in client.fails(6, "unexpected_reply", *paying)["error"]["message"]
+    issue("Auth", transaction=transaction("Pay 1000")[0]["transaction"])
+    client.fails(6, "unexpected_reply", *paying)
+    assert mock.posts[-1].path == "/get"
+    issue("Auth", transaction=transaction("Pay 10", "text/plain; charset=utf-8")[0]["transaction"])
+    client.ok(*paying)
+
+
+def test_a_key_that_the_server_has_deleted_is_named(client, mock, issue):
+    options = ["--server", mock.url, "--user", "ann"]
+    everything = {"authenticators": [{"aaid": "", "keyID": ""}]}
+    follow_up = {"statusCode": 1200, "newUAFRequest": request("Dereg", app="", **everything)}
+    for op, verdict, status in [("Dereg", {}, 6), ("Auth", {"statusCode": 1481}, 6), ("Auth", follow_up, 0)]:
+        issue("Reg")
+        mock.routes["/respond"] = (200, {"statusCode": 1200})
+        key = client.ok("uaf", "register", *options)["credential"]["id"]
+        issue(op, **everything)
+        mock.routes["/respond"] = (200, verdict)
+        result = client.run("uaf", "auth", *options, "--json")
+        assert result.status == status and result.json["removed"] == [key] and not result.json.get("credential")
+        assert key in result.err and not keys(client)

@@ -180,7 +180,8 @@ def conformance(mock):
 
 def test_umfa_operations(client, conformance):
     assert client.ok("umfa", "status", *conformance)["enrolled"] is False
-    assert client.ok("umfa", "enroll", *conformance)["credential"]["state"] == "active"
+    enrolment = client.ok("umfa", "enroll", *conformance)
+    assert enrolment["credential"]["state"] == "active" and enrolment["reply"]["status"] == 200
     client.fails(5, "already_enrolled", "umfa", "enroll", *conformance)
     assert client.run("umfa", "status", *conformance).out == "enrolled\n"
     assert client.run("umfa", "auth", *conformance).json["type"] == "public-key"

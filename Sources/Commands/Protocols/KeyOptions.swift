@@ -60,7 +60,7 @@ extension Context {
     func chooseKey(among keys: [Record]) throws -> Record {
         let reference = arguments[.identity] ?? arguments[.user]
         let fitting = keys.filter { key in
-            reference.map { [key.id, key.name, key.user].contains(where: $0.isSameBytes) } ?? true
+            reference.map { [key.id, key.name].contains(where: $0.isSameBytes) || key.belongs(to: $0) } ?? true
         }
         guard !fitting.isEmpty else {
             throw Failure(.unknownIdentity, "no key of \"\(reference ?? "")\" fits", hint: "see tiqr-client list")

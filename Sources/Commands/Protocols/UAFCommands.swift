@@ -61,15 +61,7 @@ extension Command {
     {
         let options = Option.webSession + [.user.required, .requestPath, .responsePath] + more + Option.claims
         return Command("uaf \(action)", summary: summary, options: options) { context in
-            let arguments = context.arguments
-            var details: JSONObject = ["username": arguments.value(.user)]
-            if let text = arguments[.transaction] { details["transaction"] = text.json }
-            if operation == "Dereg" {
-                details["deregisterAAID"] = (arguments[.aaid] ?? AuthenticatorDescription.defaultAAID).json
-            }
-            let paths = (arguments[.requestPath] ?? "/get", arguments[.responsePath] ?? "/respond")
-            let result = try UAFOperator(context).run(
-                operation, over: TransportProfile(context.webSession(), paths: paths, context: details))
+            let result = try UAFExchange(operation, in: context).run()
             try context.console.done(
                 result,
                 result["statusCode"].integer == 1202

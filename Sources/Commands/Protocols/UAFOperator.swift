@@ -8,6 +8,8 @@ final class UAFOperator {
     private let context: Context
     private let aaid: String
     private var opened: Keystore?
+    /// The keys that this run has deleted.
+    private(set) var removed: [Record] = []
 
     init(_ context: Context) throws {
         self.context = context
@@ -68,11 +70,13 @@ final class UAFOperator {
             approval.question = "Delete these keys?"
             approval.facts += prepared.keys.map { .init("Key of", "\($0.user)") }
         }
-        let isTransaction = prepared.transaction != nil
+        let isTransaction = prepared.request.transaction != nil
         try Consent(isTransaction ? .unlessYes : rule, in: context).obtain(approval, isAlwaysShown: isTransaction)
         let keystore = try opened ?? context.keystoreCreatingIfMissing()
         opened = keystore
-        return try client.commit(prepared, with: key, channelBinding: channelBinding, in: keystore)
+        let response = try client.commit(prepared, with: key, channelBinding: channelBinding, in: keystore)
+        if response == nil { noteRemoval(of: prepared.keys) }
+        return response
     }
 
     /// For a status that the caller only claims, where `notify` takes one that came from the server.
@@ -85,38 +89,20 @@ final class UAFOperator {
         _ = try notify(status: status, of: message)
     }
 
-    private func notify(status: Int, of message: UAFMessage) throws -> Record? {
+    /// Returns the key if it is still there.
+    func notify(status: Int, of message: UAFMessage) throws -> Record? {
         let sent = try SentResponse(message)
         opened = try opened ?? context.existingKeystore()
-        return try opened.flatMap { try UAFClient.notify(status: status, of: sent, in: $0) }
+        guard let opened, let (key, isRemoved) = try UAFClient.notify(status: status, of: sent, in: opened) else {
+            return nil
+        }
+        if isRemoved { noteRemoval(of: [key]) }
+        return isRemoved ? nil : key
     }
 
-    /// The whole transport profile. Returns the members of the result.
-    func run(_ operation: String, over profile: TransportProfile) throws -> JSONObject {
-        var (message, result): (UAFMessage, JSONObject) = (try profile.request(operation), ["statusCode": 1200])
-        var (tokens, failure): ([JSON], Failure?) = ([], nil)
-        // The server may ask for other operations, but only the one that was wanted makes this a success.
-        var unmet: Failure? = Failure(
-            .unexpectedReply, "the server asked for another operation than \(operation), so that did not happen",
-            hint: "see the exchange with --trace")
-        for _ in 0..<TransportProfile.mostOperations {
-            let response = try process(
-                message, for: profile.facet, channelBinding: profile.channelBinding, rule: .unlessUnattended)
-            var followUp: UAFMessage?
-            if let response {
-                let verdict = try profile.send(response)
-                let key = try notify(status: verdict.status, of: UAFMessage(response))
-                tokens += verdict.members["additionalTokens"].array ?? []
-                result = verdict.members + ["additionalTokens": tokens, "credential": key?.keyJSON]
-                (followUp, failure) = (verdict.followUp, verdict.failure)
-            }
-            if try UAFRequest(message).operationName == operation { unmet = response == nil ? nil : failure }
-            guard let followUp else { return try (unmet ?? failure).map { throw $0 } ?? result }
-            message = followUp
-        }
-        throw Failure(
-            .unexpectedReply, "the server asks for more than \(TransportProfile.mostOperations) operations in a row",
-            hint: "see the exchange with --trace")
+    private func noteRemoval(of keys: [Record]) {
+        removed += keys
+        for key in keys { context.console.note("The key \(key.id) of \(DisplayText.brief(key.user)) is deleted.") }
     }
 
     private func client() throws -> UAFClient {

@@ -57,14 +57,14 @@ extension Command {
             let operations = try context.operations(at: server, keystore)
             let options = try operations.prepareEnrollment(in: keystore)
             try context.approve("Enrol?", options.ceremony, user: options.userName)
-            try context.report(operations.commit(options, in: keystore))
+            try context.report(operations.commit(options, in: keystore), from: server)
         },
         operation("auth", "Log in over WebAuthn, and print the token", options: [.identity]) { context, server in
             let keystore = try context.requiredKeystore()
             let operations = try context.operations(at: server, keystore)
             let login = try operations.prepareLogin(with: context.arguments[.identity], in: keystore)
             try context.approve("Approve this login?", login.ceremony, user: login.key.user)
-            try context.report(operations.commit(login, in: keystore))
+            try context.report(operations.commit(login, in: keystore), from: server)
         },
         operation("status", "Say whether this keystore has the user's credential") { context, server in
             let keystore = try context.existingKeystore()
@@ -126,7 +126,7 @@ extension Context {
         UMFAOperations(server: server, user: arguments.operand(0), isUserVerified: try isUserVerified(by: keystore))
     }
 
-    fileprivate func report(_ success: UMFAOperations.Success) throws {
-        try console.result(success.json, text: success.token.withControlsEscaped)
+    fileprivate func report(_ success: UMFAOperations.Success, from server: ConformanceServer) throws {
+        try console.result(success.json + ["reply": server.lastReply?.json], text: success.token.withControlsEscaped)
     }
 }

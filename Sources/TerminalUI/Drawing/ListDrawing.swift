@@ -46,7 +46,7 @@ extension Frame {
 
     private func details(of entry: Entry, in list: EntryList, area: Area) -> [Line] {
         let facts = [
-            Approval.Fact("Service", .brief(entry.serviceName)), .init("Host", "\(entry.host)"),
+            Approval.Fact("Service", .brief(entry.serviceName)), .init("Host", "\(entry.place)"),
             .init("User", .brief(entry.user)),
             .init("State", "\(entry.record.state)\(entry.identity?.hasPIN == true ? ", with a PIN" : "")"),
             .init("Last used", "\(entry.note.lastUsedAt?.local ?? "never")"),
