@@ -68,6 +68,7 @@ package final class Transaction {
         var found: (Record, SecretBytes)?
         try visit(id: id) { found = ($0, try SecretBytes(copying: $1)) }
         guard let found else {
+            try checkNotHidden(id: id)
             throw Failure(.unknownIdentity, "\(id) is no longer in the keystore", hint: "see tiqr-client list")
         }
         return found
@@ -109,7 +110,7 @@ package final class Transaction {
 
     /// Does nothing if the record is gone or damaged.
     package func delete(id: String) throws {
-        guard let record = try record(id: id) else { return }
+        guard let record = try record(id: id) else { return try checkNotHidden(id: id) }
         try unfile(record)
         try database.run("DELETE FROM notes WHERE record = ?", .text(id))
     }
@@ -139,6 +140,16 @@ package final class Transaction {
         for term in record.indexTerms {
             try database.run(
                 "DELETE FROM terms WHERE hash = ? AND record = ?", .blob(master.hash(term: term)), .text(record.id))
+        }
+    }
+
+    /// Damage to the order of the rows, or to an id's type, makes a look-up miss a record that a scan finds whole.
+    private func checkNotHidden(id: String) throws {
+        try database.run("SELECT id, kind, sealed FROM records") { row in
+            guard row.text(0) == id, try open(row, { _, _ in }) else { return }
+            var failure = Failure.damaged(database.path, "record \(id) is whole, but cannot be looked up")
+            failure.hint = "tiqr-client backup FILE saves it; then run tiqr-client --keystore NEW restore FILE"
+            throw failure
         }
     }
 

@@ -45,11 +45,34 @@ def test_flipped_or_cut_keystore(stocked, mock):
         if listing.status == 0:
             found = [each | {"lastUsedAt": None} for each in listing.json["identities"]]
             assert all(each in truth for each in found) and len(found) + listing.json.get("damaged", 0) >= 2
-        login = client.run("auth", mock.link("ann"))
+        login = client.run("auth", mock.link("ann"), "--json")
+        if login.status == 5:
+            assert login.json["error"]["code"] == "ambiguous_identity", login
+            login = client.run("auth", mock.link("ann"), "--identity", "ann")
         assert login.status in (0, 8), login
         assert all(record in client.keystore.read_bytes() for record in sealed if record in content)
         outcomes.add((listing.status, login.status))
     assert outcomes >= {(0, 0), (0, 8), (8, 8)}
+
+
+def test_index_row_that_names_no_record_may_hide_a_rival(stocked, mock):
+    ann = stocked.ok("show", "ann")["identity"]["id"]
+    sql(stocked.keystore, "UPDATE terms SET record = 'gone' WHERE record = ?", ann)
+    assert f"--identity {ann}" in stocked.fails(5, "ambiguous_identity", "auth", mock.link("ann"))["error"]["hint"]
+    stocked.ok("auth", mock.link("ann"), "--identity", ann)
+
+
+def test_record_that_a_damaged_neighbour_hides_is_saved_by_a_backup(stocked, mock):
+    client, passphrase = stocked, ["--backup-passphrase-file", stocked.file("p", "secret")]
+    first, hidden = sorted(client.identities(), key=lambda each: each["id"])
+    row = first["id"].encode() + b"tiqr"
+    client.keystore.write_bytes(client.keystore.read_bytes().replace(row, b"z" + row[1:]))
+    login = ["auth", mock.link(hidden["user"]), "--identity", hidden["id"]]
+    for command in (login, ["rename", hidden["id"], "new"], ["remove", hidden["id"], "--yes"]):
+        assert "backup FILE saves it" in client.fails(8, "keystore_damaged", *command)["error"]["hint"]
+    client.ok("backup", "backup", *passphrase)
+    client.ok("restore", "backup", *passphrase, "--keystore", "new.db")
+    client.ok(*login, "--keystore", "new.db")
 
 
 def test_flipped_or_cut_backup(stocked):
