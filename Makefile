@@ -11,7 +11,7 @@ QUICK_START := -Xswiftc -Xfrontend -Xswiftc -prespecialize-generic-metadata -Xsw
 DEMOS := demo demo-uaf demo-webauthn demo-sealed
 VENV := .build/venv
 PYTHON_SCRIPTS := $(shell grep -l '^\#!/usr/bin/env python3' scripts/* scripts/portable/* Tests/Tools/* 2>/dev/null)
-LAST_RELEASE := a1010a3
+LAST_RELEASE := e848e7c
 
 .PHONY: build packages install uninstall deb dist $(DEMOS) test unit sanitize api-check lint format fuzz bench \
 	bench-portable clean

@@ -13,9 +13,9 @@ import Testing
         EnrollmentFlow.Outcome
     > {
         let flows = Flows(access: store.access, http: server, attendance: attendance)
-        return try Walk(
-            EnrollmentFlow.enroll(enrollmentLink(at: origin), request, flows: flows) { [store] in .done(store.keystore)
-            })
+        let link = try enrollmentLink(at: origin)
+        let flow = try EnrollmentFlow.prepare(request, for: link, flows: flows) { [store] in .done(store.keystore) }
+        return try Walk(flow.then { $0.start(link) })
     }
 
     @Test mutating func aLinkFromAnywhereTakesOneYesToSpendAndOneToEnroll() throws {
@@ -64,8 +64,20 @@ import Testing
 
         let second = try start(.shell)
         try second.pass("ask enroll")
-        try second.pass("warn pinDropped")
-        try second.answer("ask goOnWithoutPIN", with: .no)
+        try second.answer("ask enrollWithoutPIN", with: .no)
         #expect(second.stop == "enter enrollmentPIN")
+    }
+
+    @Test mutating func aScriptDropsAPINOnlyIfItSaysSo() throws {
+        try store.enroll(at: server, pin: "1234")
+        let before = try store.records()
+        request.choices.replaces = true
+        #expect(failure { try start(.script).pass("mention enroll") } == .inputRequired)
+        #expect(try store.records() == before)
+
+        request.pin = .refused
+        let walk = try start(.script)
+        try walk.pass("mention enroll")
+        #expect(walk.outcome?.identity.hasPIN == false)
     }
 }

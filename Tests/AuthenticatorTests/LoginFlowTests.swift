@@ -21,13 +21,6 @@ import TiqrClient
         try Walk(flow(attendance).start(loginLink(account)))
     }
 
-    private func enroll(pin: String) throws {
-        let client = TiqrClient(keystore: store.keystore, http: server, wire: Wire())
-        var choices = EnrollmentChoices()
-        choices.pin = try secret(pin)
-        _ = try client.commit(client.prepare(enrollmentLink()), choices: choices)
-    }
-
     @Test func nothingIsSentBeforeTheYes() throws {
         try store.add("ann")
         let walk = try start()
@@ -51,7 +44,7 @@ import TiqrClient
         try store.add("bob")
         #expect(failure { try start(.script, as: "idp") } == .ambiguousIdentity)
         let walk = try start(as: "idp")
-        try walk.answer("choose identity", picking: 1)
+        try walk.answer("choose identity", picking: 0)
         try walk.pass("ask logIn")
         #expect(walk.acceptedUser == "ann")
     }
@@ -97,8 +90,29 @@ import TiqrClient
         #expect(walk.acceptedUser == "ann")
     }
 
+    @Test(arguments: [("1234", " 1234 "), ("1234 ", "1234"), ("1234\t", "1234\t")])
+    func spaceAroundAPINDoesNotCount(chosen: String, given: String) throws {
+        try store.enroll(at: server, pin: chosen)
+        let walk = try start()
+        try walk.pass("ask logIn")
+        try walk.answer("enter pin", typing: given)
+        #expect(walk.acceptedUser == "ann")
+    }
+
+    @Test func aSecretThatWasRefusedIsNotAdvised() throws {
+        try store.add("ann", secret: [1])
+        try store.add("ann", secret: [2], replacing: true)
+        let advice = try (0..<3).map { _ in
+            let walk = try start()
+            try walk.pass("ask logIn")
+            guard case LoginError.refused(let refusal)? = walk.setback else { return "accepted" }
+            return refusal.suspect == nil && refusal.untriedRival == nil ? "none" : "another secret"
+        }
+        #expect(advice == ["another secret", "none", "none"])
+    }
+
     @Test func aWrongPINCanBeTriedAgain() throws {
-        try enroll(pin: "1234")
+        try store.enroll(at: server, pin: "1234")
         let walk = try start()
         try walk.pass("ask logIn")
         try walk.answer("enter pin", typing: "0000")
@@ -109,7 +123,7 @@ import TiqrClient
     }
 
     @Test mutating func aBatchSpendsOneAttemptOnAWrongPIN() throws {
-        try enroll(pin: "1234")
+        try store.enroll(at: server, pin: "1234")
         request.isOneOfMany = true
         let batch = try flow(.script)
         let first = try Walk(batch.start(loginLink()))

@@ -1,4 +1,5 @@
 import Authenticator
+import Encodings
 import Keystore
 import TestSupport
 import Testing
@@ -13,15 +14,17 @@ import Testing
     }
 
     private func restore(replacing: Bool = false) throws -> Merge {
-        try store.keystore.restore(source.snapshot()) { _ in replacing }
+        try store.keystore.merge(source.snapshot()) { _ in replacing }
     }
 
     private func startRestoring() throws -> Walk<Merge> {
         let path = source.folder.file("backup")
-        _ = try source.keystore.backUp(to: path, passphrase: secret("right"))
+        _ = try source.keystore.backUp(to: path, passphrase: secret("the right one"))
         let flows = Flows(access: store.access, http: FakeServer(), attendance: .shell)
         return try Walk(
-            RestoreFlow(Backup.Sealed(path: path), flows: flows).restore(.replace) { [store] in .done(store.keystore) })
+            RestoreFlow(Backup.Sealed(path: path), flows: flows).restore(by: MergeFlow(.replace, flows: flows)) {
+                [store] in .done(store.keystore)
+            })
     }
 
     @Test func whatIsThereAlreadyIsNotAddedAgain() throws {
@@ -35,11 +38,31 @@ import Testing
         #expect(try store.records().count == 2)
     }
 
-    @Test func anotherSecretOfAnAccountIsLeftOut() throws {
+    @Test func anotherSecretOfAnAccountIsTheNextToTry() throws {
         try source.add("ann", secret: [1])
-        try store.add("ann", secret: [2])
-        #expect(try restore().conflicts.map(\.isStepBackInTime) == [true])
-        #expect(try store.secrets() == [[2]])
+        try source.add("ann", secret: [2], replacing: true)
+        try store.add("ann", secret: [3])
+        try store.add("ann", secret: [4], replacing: true)
+        #expect(try restore().changes.map(\.kind) == [.spare(hasNoPIN: false)])
+        #expect(try store.secrets() == [[4], [2], [3], [1]])
+        #expect(try store.records().map(\.isDisplaced) == [false, true, true, true])
+        #expect(try restore().changes.isEmpty)
+        #expect(try store.secrets() == [[4], [2], [3], [1]])
+    }
+
+    @Test func anImportIsNeverNewerThanAnEnrollment() throws {
+        try store.enroll(at: FakeServer())
+        try source.add("ann")
+        #expect(try restore().conflicts.map(\.isIncomingNewer) == [false])
+    }
+
+    @Test func aNameThatWasGivenHereStays() throws {
+        for (keystore, name) in [(source, "theirs"), (store, "ours")] {
+            try keystore.add("ann", secret: name.bytes)
+            _ = try keystore.keystore.rename(Inventory(keystore.keystore).entries[0], to: name)
+        }
+        #expect(try restore(replacing: true).changes.map(\.kind) == [.replaced])
+        #expect(try Inventory(store.keystore).entries.map(\.name) == ["ours"])
     }
 
     @Test func aReplacedSecretIsDisplacedAndCanComeBack() throws {
@@ -50,7 +73,7 @@ import Testing
         #expect(try store.secrets() == [[1], [2]])
         #expect(try store.records().map(\.isDisplaced) == [false, true])
 
-        _ = try store.keystore.restore(before) { _ in true }
+        _ = try store.keystore.merge(before) { _ in true }
         #expect(try store.secrets() == [[2], [1]])
         #expect(try store.records().map(\.isDisplaced) == [false, true])
     }
@@ -75,9 +98,9 @@ import Testing
         try source.add("ann", secret: [1])
         try store.add("ann", secret: [2])
         let walk = try startRestoring()
-        try walk.answer("enter backupPassphrase", typing: "right")
+        try walk.answer("enter backupPassphrase", typing: "the right one")
         #expect(try store.secrets() == [[2]])
-        try walk.pass("ask useBackupsSecrets")
+        try walk.pass("ask useFilesSecrets")
         #expect(try store.secrets() == [[1], [2]])
     }
 

@@ -24,12 +24,12 @@ import Testing
 
     @Test func aPassphraseIsChosenAndThenAskedUntilItIsRight() throws {
         let first = try Walk(flows().keystoreCreatingIfMissing())
-        try first.answer("enter firstPassphrase", typing: "right")
-        try first.pass("warn shortPassphrase")
+        #expect(failure { try first.answer("enter firstPassphrase", typing: "too short") } == .usage)
+        try first.answer("enter firstPassphrase", typing: "the right one")
         let walk = try Walk(flows().provenKeystore())
         try walk.answer("enter passphrase", typing: "wrong")
         try walk.pass("warn wrongCredential")
-        try walk.answer("enter passphrase", typing: "right")
+        try walk.answer("enter passphrase", typing: "the right one")
         #expect(walk.outcome?.wasOpenedByPassphrase == true)
     }
 

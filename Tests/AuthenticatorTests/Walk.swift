@@ -30,6 +30,7 @@ final class Walk<Outcome: Sendable> {
     }
 
     var outcome: Outcome? { if case .done(let outcome) = step { outcome } else { nil } }
+    var setback: (any Error)? { if case .setback(let error, _) = step { error } else { nil } }
     var recoveries: Set<Recovery> { if case .setback(_, let ways) = step { Set(ways.keys) } else { [] } }
 
     /// Says yes to a question, or passes a mention or a warning.

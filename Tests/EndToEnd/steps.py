@@ -1,6 +1,9 @@
 """Steps that the tests of secrets, consent and reports share."""
 
-from harness import decrypt
+import json
+
+from harness import KEY, decrypt
+from mock_server import SUITE
 
 LIST, APPROVAL = "Identities", "Approve this login?"
 FIDO_CHALLENGE = "A" * 22
@@ -32,13 +35,19 @@ def pin_file(client, pin="1234"):
 
 def back_up(client, name="backup"):
     """Gives the command that restores it."""
-    arguments = [client.home / name, "--backup-passphrase-file", client.file("backup-passphrase", "word")]
+    arguments = [client.home / name, "--backup-passphrase-file", client.file("backup-passphrase", "several words")]
     client.ok("backup", *arguments)
     return ["restore", *arguments]
 
 
+def importable(mock):
+    """A file for `import` that gives ann a secret which the server does not have."""
+    service = {"authenticationUrl": f"{mock.url}/login", "ocraSuite": SUITE}
+    return json.dumps({"idp.example.org": service | {"identities": {"ann": {"secret": KEY.hex()}}}})
+
+
 def counts(restored):
-    return {name: value for name, value in restored.items() if name != "conflicting"}
+    return {name: value for name, value in restored.items() if name not in ("conflicting", "changes")}
 
 
 def logins(client, mock, count, *arguments):

@@ -34,8 +34,8 @@ def enrol(tmux, link):
 
 def test_first_run_to_login_and_back_in(client, sandbox, app):
     del client.env["TIQR_KEY_FILE"]
-    tmux = app(ready="Welcome").type("one").expect("Repeat").type("two").expect("differ")
-    tmux.type("pässword").expect("Repeat").type("pässword").expect("No identities yet")
+    tmux = app(ready="Welcome").type("the first try").expect("Repeat").type("two").expect("differ")
+    tmux.type("my pässword").expect("Repeat").type("my pässword").expect("No identities yet")
     offer = sandbox.enrollment(displayName="Ann")
     tmux.paste(offer["link"]).expect("Contact this server", sandbox.url)
     assert sandbox.state(offer) == "pending"
@@ -45,9 +45,9 @@ def test_first_run_to_login_and_back_in(client, sandbox, app):
         "Logged in", "login ok"
     )
     assert sandbox.state(offer) == "approved"
-    tmux.keys("L").expect("Passphrase", absent="Ann").type("wrong").expect("Wrong passphrase").type("pässword").expect(
-        "Ann"
-    )
+    tmux.keys("L").expect("Passphrase", absent="Ann").type("wrong").expect("Wrong passphrase").type(
+        "my pässword"
+    ).expect("Ann")
     assert is_restored(tmux.keys("q").expect("status=0"))
 
 
@@ -143,12 +143,17 @@ def test_managing_identities(client, mock, enrolled, app):
     tmux.keys("Enter").expect("OCRA-1").keys("Escape").expect(LIST).keys("b").expect("New file").keys("C-u").type(
         "~/copy"
     )
-    tmux.expect("New backup").type("word").expect("Repeat").type("word").expect("Backed up 2")
+    tmux.expect("New backup").type("several words").expect("Repeat").type("several words").expect("Backed up 2")
     tmux.keys("d").expect("server is not told").keys("y").expect("Removed wörk")
     assert [each["user"] for each in client.identities()] == ["ann"]
-    tmux.keys("R").expect("Backup file").type("copy").expect("Backup passphrase").type("word").expect("1 added")
-    tmux.keys("p").expect("New passphrase").type("new").expect("Repeat").type("new").expect("is set")
-    assert len(client.identities("--passphrase-file", client.file("p", "new"))) == 2
+    tmux.keys("R").expect("Backup file").type("copy").expect("Backup passphrase").type("several words").expect(
+        "1 added"
+    )
+    tmux.expect("What the backup changed", "added again").keys("Enter").expect(absent="added again")
+    tmux.keys("p").expect("New passphrase").type("a new passphrase").expect("Repeat").type("a new passphrase").expect(
+        "is set"
+    )
+    assert len(client.identities("--passphrase-file", client.file("p", "a new passphrase"))) == 2
 
 
 def test_file_picker_starts_with_the_newest_screenshot(client, mock, enrolled, app):
@@ -240,7 +245,7 @@ def test_logo_is_fetched_only_when_someone_is_there(client, mock, kind):
     mock.service = {"logoUrl": f"{mock.url}/logo"}
     mock.routes["/logo"] = (200, encoded(Image.new("RGB", (64, 32), (200, 100, 0)), kind))
     client.ok("enroll", mock.enrollment("unattended"))
-    assert client.terminal("enroll", mock.enrollment(), "--ask").expect("[y/N]", "y").finish() == 0
+    assert client.terminal("enroll", mock.enrollment(), "--ask").expect("[y/n]", "y").finish() == 0
     [logo] = [
         base64.b64decode(each["logo"])
         for each in decrypt(client.keystore, "--key-file", client.key).values()
@@ -248,7 +253,7 @@ def test_logo_is_fetched_only_when_someone_is_there(client, mock, kind):
     ]
     assert logo[3] == 0 and list(logo[544:548]) == pytest.approx([200, 100, 0, 255], abs=4)
     mock.routes["/logo"] = (200, b"\x89PNG broken")
-    assert client.terminal("enroll", mock.enrollment("bob"), "--ask").expect("[y/N]", "y").finish() == 0
+    assert client.terminal("enroll", mock.enrollment("bob"), "--ask").expect("[y/n]", "y").finish() == 0
     assert [request.path for request in mock.requests].count("/logo") == 2
 
 

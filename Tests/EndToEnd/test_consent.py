@@ -9,25 +9,25 @@ def test_first_run_creates_the_keystore_and_asks(client, sandbox):
     del client.env["TIQR_KEY_FILE"]
     offer = sandbox.enrollment(displayName="Ann Lee")
     terminal = client.terminal("enroll", offer["link"])
-    terminal.expect("New passphrase: ", "pässwordd\x7f").expect("Repeat the passphrase: ")
+    terminal.expect("New passphrase: ", "my pässwordd\x7f").expect("Repeat the passphrase: ")
     assert sandbox.state(offer) == "pending"
-    terminal.send("pässword\r")
-    terminal.expect("Tiqr Sandbox").expect("Ann Lee (ann)").expect(sandbox.url).expect("[y/N]", "y")
+    terminal.send("my pässword\r")
+    terminal.expect("Tiqr Sandbox").expect("Ann Lee (ann)").expect(sandbox.url).expect("[y/n]", "y")
     assert terminal.finish() == 0 and terminal.echoes
-    assert "pässword" not in terminal.text and "browser" in terminal.text and "back up" in terminal.text
+    assert "my pässword" not in terminal.text and "browser" in terminal.text and "back up" in terminal.text
 
     offer = sandbox.login()
-    terminal = client.terminal("auth", offer["link"]).expect("passphrase: ", "pässword").expect("[y/N]", "YES")
+    terminal = client.terminal("auth", offer["link"]).expect("passphrase: ", "my pässword").expect("[y/N]", "YES")
     assert terminal.finish() == 0 and sandbox.state(offer) == "approved"
     assert client.terminal("list").expect("passphrase: ", "password\r" * 2 + "password").finish() == 4
-    assert client.identities("--passphrase-file", client.file("p", "\ufeffpässword\r\nsecond line"))
+    assert client.identities("--passphrase-file", client.file("p", "\ufeffmy pässword\r\nsecond line"))
 
 
 def test_differing_passphrases_create_nothing(client):
     del client.env["TIQR_KEY_FILE"]
     terminal = client.terminal("init")
     for _ in range(3):
-        terminal.expect("New", "one").expect("Repeat", "two")
+        terminal.expect("New", "the first try").expect("Repeat", "two")
     assert terminal.finish() == 2
     assert not client.keystore.exists()
 
@@ -68,7 +68,7 @@ def test_open_asks_before_the_fetch_and_ignores_yes(client, mock):
     assert client.terminal("open", mock.enrollment(), "--yes").expect("[y/N]", "n").finish() == 9
     assert not mock.requests
     assert (
-        client.terminal("open", mock.enrollment()).expect("[y/N]", "y").expect("Enrol?").expect("[y/N]", "y").finish()
+        client.terminal("open", mock.enrollment()).expect("[y/N]", "y").expect("Enrol?").expect("[y/n]", "y").finish()
         == 0
     )
     assert client.terminal("open", mock.link(), "--yes").expect("[y/N]", "y").finish() == 0
@@ -96,9 +96,9 @@ def test_source_is_asked_for_and_may_be_long(client, mock):
 
 def test_replacing_and_choosing_are_questions(client, mock):
     old = client.ok("enroll", mock.enrollment())["identity"]
-    assert client.terminal("enroll", mock.enrollment()).expect("Replace").expect("[y/N]", "").finish() == 9
+    assert client.terminal("enroll", mock.enrollment()).expect("Replace").expect("[y/n]", "n").finish() == 9
     assert client.identities() == [old]
-    assert client.terminal("enroll", mock.enrollment()).expect("[y/N]", "y").finish() == 0
+    assert client.terminal("enroll", mock.enrollment()).expect("[y/n]", "y").finish() == 0
     client.ok("enroll", mock.enrollment("bob"))
     assert client.terminal("auth", mock.link(None)).expect("2  ann").expect("[1-2]", "2").finish() == 0
     assert mock.posts[-1].form["userId"] == "ann"

@@ -83,7 +83,7 @@ def test_rekey_keeps_the_records_and_only_the_given_slots(client, mock):
     client.ok("enroll", mock.enrollment())
     client.ok("auth", mock.link())
     client.ok("key-file", "add", "second")
-    client.ok("passwd", "--new-passphrase-file", client.file("p", "word"))
+    client.ok("passwd", "--new-passphrase-file", client.file("p", "several words"))
     before = client.identities(), client.ok("history"), decrypt(client.keystore, "--key-file", client.key)
     old = sql(client.keystore, "SELECT sealed FROM records UNION SELECT wrapped_key FROM slots")
     assert len(client.ok("rekey", "--passphrase-file", "p")["removedSlots"]) == 1
@@ -96,19 +96,23 @@ def test_rekey_keeps_the_records_and_only_the_given_slots(client, mock):
 def test_new_laptop_in_two_commands(client, mock):
     client.ok("enroll", mock.enrollment())
     assert [each["user"] for each in client.ok("status")["notBackedUp"]] == ["ann"]
-    terminal = client.terminal("backup", "copy").expect("New backup passphrase", "wörd").expect("Repeat", "wörd")
+    terminal = (
+        client.terminal("backup", "copy")
+        .expect("New backup passphrase", "several wörds")
+        .expect("Repeat", "several wörds")
+    )
     assert terminal.finish() == 0 and client.ok("status")["notBackedUp"] == []
     client.fails(2, "file_exists", "backup", "copy")
     laptop, copy = Client(client.home / "laptop"), client.home / "copy"
-    laptop.fails(4, "wrong_credential", "restore", copy, "--backup-passphrase-file", laptop.file("p", "word"))
+    laptop.fails(4, "wrong_credential", "restore", copy, "--backup-passphrase-file", laptop.file("p", "several words"))
     assert not laptop.keystore.exists()
-    assert laptop.terminal("restore", copy).expect("backup passphrase", "wörd").expect("1 added").finish() == 0
+    assert laptop.terminal("restore", copy).expect("backup passphrase", "several wörds").expect("1 added").finish() == 0
     assert laptop.identities() == client.identities() and laptop.ok("status")["notBackedUp"] == []
     laptop.ok("auth", mock.link())
 
 
 def test_restore_only_adds(client, mock):
-    passphrase = ["--backup-passphrase-file", client.file("p", "word")]
+    passphrase = ["--backup-passphrase-file", client.file("p", "several words")]
     for user in ("ann", "bob", "cat"):
         client.ok("enroll", mock.enrollment(user))
     client.ok("backup", "copy", *passphrase)
@@ -131,7 +135,7 @@ def test_restore_only_adds(client, mock):
 
 
 def test_restore_keeps_an_unconfirmed_secret_with_the_one_it_replaces(client, mock):
-    passphrase = ["--backup-passphrase-file", client.file("p", "word")]
+    passphrase = ["--backup-passphrase-file", client.file("p", "several words")]
     client.ok("enroll", mock.enrollment())
     mock.enroll_then((500, ""))
     client.run("enroll", mock.enrollment(), "--replace")

@@ -76,7 +76,7 @@ def test_restore_offers_backups_and_completes_paths(client, enrolled, app, keys)
     back_up(client, "weekly")
     client.ok("remove", "ann", "--yes")
     tmux = app().keys("R").expect("> weekly", "Browse the folders", absent="backup-passphrase")
-    tmux.keys(*keys).expect("Backup passphrase").type("word").expect("1 added")
+    tmux.keys(*keys).expect("Backup passphrase").type("several words").expect("1 added")
 
 
 def test_pin_is_changed_during_a_login(client, mock, app):

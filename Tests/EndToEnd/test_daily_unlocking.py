@@ -114,12 +114,6 @@ def test_other_normal_form_is_named_only_when_it_is_the_cause(client, stored, gi
     assert "normal form" in hint("crème brûlée") and "normal form" not in hint("crème fraîche")
 
 
-def test_short_passphrase_is_warned_of(client):
-    del client.env["TIQR_KEY_FILE"]
-    result = client.run("init", "--passphrase-file", client.file("short", "abc"))
-    assert result.status == 0 and "very short" in result.err
-
-
 def test_only_a_typed_passphrase_is_remembered(cached, mock):
     client = cached
     client.ok("lock")
@@ -222,7 +216,7 @@ def test_watch_setting_starts_the_app_watching(client, app):
 
 
 def backed_up(person):
-    person.ok("backup", "backup", "--backup-passphrase-file", person.file("word", "word"), *person.passphrase)
+    person.ok("backup", "backup", "--backup-passphrase-file", person.file("word", "several words"), *person.passphrase)
     return person.keystore.read_bytes()
 
 
@@ -243,7 +237,9 @@ def test_app_leads_from_a_forgotten_passphrase_to_the_backup(person, app):
         tmux.keys(guess).expect("*" * len(guess)).keys("Enter").expect("Wrong passphrase", "Passphrase:", absent="*")
     tmux.type("c").expect("R start over from a backup", "passphrase or recovery code", absent="third try")
     tmux.keys("R").expect("Restore").paste(str(person.home / "backup"))
-    tmux.keys("Enter").expect("Backup passphrase").type("word").expect("Start over from this backup?").keys("y")
+    tmux.keys("Enter").expect("Backup passphrase").type("several words").expect("Start over from this backup?").keys(
+        "y"
+    )
     tmux.expect("New passphrase").type("a new passphrase").expect("Repeat").type("a new passphrase")
     tmux.expect(LIST, "1 added")
     assert len(list(person.keystore.parent.glob("keystore.db.locked-*"))) == 1
@@ -272,7 +268,7 @@ def test_restore_newer(client, mock, two_machines):
 
 def test_app_settles_conflicts_one_by_one(client, mock, two_machines, app):
     tmux = app().keys("R").expect("Restore").paste(str(two_machines[1])).keys("Enter")
-    tmux.expect("Backup passphrase").type("word")
+    tmux.expect("Backup passphrase").type("several words")
     for last in (False, True):
         tmux.expect("Use the backup's secret?", "In the backup", "Here", absent="1 more" if last else None)
         tmux.keys("y" if "(ann)" in tmux.screen else "n")

@@ -63,7 +63,7 @@ def test_index_row_that_names_no_record_may_hide_a_rival(stocked, mock):
 
 
 def test_record_that_a_damaged_neighbour_hides_is_saved_by_a_backup(stocked, mock):
-    client, passphrase = stocked, ["--backup-passphrase-file", stocked.file("p", "secret")]
+    client, passphrase = stocked, ["--backup-passphrase-file", stocked.file("p", "a long secret")]
     first, hidden = sorted(client.identities(), key=lambda each: each["id"])
     row = first["id"].encode() + b"tiqr"
     client.keystore.write_bytes(client.keystore.read_bytes().replace(row, b"z" + row[1:]))
@@ -76,7 +76,7 @@ def test_record_that_a_damaged_neighbour_hides_is_saved_by_a_backup(stocked, moc
 
 
 def test_flipped_or_cut_backup(stocked):
-    client, passphrase = stocked, ["--backup-passphrase-file", stocked.file("p", "secret")]
+    client, passphrase = stocked, ["--backup-passphrase-file", stocked.file("p", "a long secret")]
     client.ok("backup", "backup", *passphrase)
     whole, chance = (client.home / "backup").read_bytes(), random.Random(2)
     places = [*range(48), *chance.sample(range(48, len(whole)), min(FLIPS // 4, len(whole) - 48))]
@@ -88,7 +88,7 @@ def test_flipped_or_cut_backup(stocked):
 
 
 def test_damaged_record_is_skipped_kept_and_restorable(stocked, mock):
-    client, passphrase = stocked, ["--backup-passphrase-file", stocked.file("p", "secret")]
+    client, passphrase = stocked, ["--backup-passphrase-file", stocked.file("p", "a long secret")]
     client.ok("backup", "backup", *passphrase)
     sql(client.keystore, "UPDATE records SET sealed = x'00' WHERE id = ?", client.ok("show", "ann")["identity"]["id"])
     assert client.ok("list")["damaged"] == 1
@@ -150,7 +150,7 @@ def test_files_give_nothing_away(client, mock):
     journal = client.file("journal", b"")
     os.link(journal, f"{client.keystore}-journal")
     client.ok("remove", "my-own-name", "--yes")
-    client.ok("backup", "backup", "--backup-passphrase-file", client.file("p", "secret"))
+    client.ok("backup", "backup", "--backup-passphrase-file", client.file("p", "a long secret"))
     words = [b"the-user", b"my-own-name", b"127.0.0.1", b"example", b"Example", b"OCRA", str(client.key).encode()]
     words += [form for secret in mock.secrets.values() for form in (secret, secret.hex().encode())]
     for path in (client.keystore, journal, client.home / "backup"):

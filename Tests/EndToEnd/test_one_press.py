@@ -61,7 +61,7 @@ def test_app_takes_no_repeat_into_the_pin(client, mock, app, pauses):
 
 def test_command_replaces_no_identity(client, mock, enrolled, pauses):
     terminal = client.terminal("open", mock.enrollment()).expect("Contact this server").expect("[y/N]")
-    assert answer_yes(terminal, pauses).expect("Replace").expect("[y/N]", "n").finish() == 9
+    assert answer_yes(terminal, pauses).expect("Replace").expect("[y/n]", "n").finish() == 9
     assert len(mock.posts) == 1
 
 
@@ -86,7 +86,7 @@ def test_command_takes_no_repeat_as_the_pin(client, mock, pauses):
 
 def test_command_drops_no_pin(client, mock, pauses):
     client.ok("enroll", mock.enrollment(), "--pin", *pin_file(client))
-    terminal = client.terminal("enroll", mock.enrollment()).expect("Replace").expect("[y/N]")
-    answer_yes(terminal, pauses).expect("without a PIN").expect("[y/N]", "n")
+    terminal = client.terminal("enroll", mock.enrollment()).expect("Replace").expect("[y/n]")
+    answer_yes(terminal, pauses).expect("without a PIN").expect("[y/n]", "n")
     assert terminal.expect("New PIN", "1234").expect("Repeat", "1234").finish() == 0
     assert [each["hasPin"] for each in client.identities()] == [True]

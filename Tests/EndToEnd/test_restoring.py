@@ -1,12 +1,10 @@
 """Restoring or importing a secret for an account that has another."""
 
-import json
 import re
 
 import pytest
 from harness import KEY, Client, decrypt
-from mock_server import SUITE
-from steps import back_up, counts, logins, pin_file, records, stored_secrets
+from steps import back_up, counts, importable, logins, records, stored_secrets
 
 
 @pytest.fixture
@@ -34,7 +32,7 @@ def test_conflict_gives_both_dates_and_advises_only_the_later_secret(client, req
 
 
 def test_app_does_not_advise_an_older_secret(restore_older, app):
-    tmux = app().keys("R").expect("Backup file").type("older").expect("Backup passphrase").type("word")
+    tmux = app().keys("R").expect("Backup file").type("older").expect("Backup passphrase").type("several words")
     tmux.expect("The one here is newer").keys("n").expect("1 conflict")
 
 
@@ -64,15 +62,13 @@ def test_login_with_the_restored_secret_retires_the_displaced_one(client, mock, 
 
 
 def test_import_keeps_what_it_displaces(client, mock, enrolled):
-    service = {"authenticationUrl": f"{mock.url}/login", "ocraSuite": SUITE}
-    service["identities"] = {"ann": {"secret": KEY.hex()}}
-    assert client.ok("import", "-", "--replace", input=json.dumps({"idp.example.org": service}))["added"] == 1
+    assert client.ok("import", "-", "--replace", input=importable(mock))["added"] == 1
     assert len(client.identities()) == 1 and logins(client, mock, 3) == [False, True, True]
 
 
 def test_backup_carries_a_displaced_secret_uncounted(client, mock, restore_older):
     client.ok(*restore_older, "--replace")
-    passphrase = client.file("p", "word")
+    passphrase = client.file("p", "several words")
     assert "1 identity" in client.run("backup", "both", "--backup-passphrase-file", passphrase).out
     assert len(decrypt(client.home / "both", "--passphrase-file", passphrase)) == 2
     laptop, restore = Client(client.home / "laptop"), ["restore", client.home / "both"]
@@ -106,13 +102,48 @@ def test_script_on_a_terminal_is_not_asked(client, request, backup, options):
     assert terminal.finish() == 0 and "[y/N]" not in terminal.text
 
 
-def test_newer_secret_keeps_the_given_name_and_warns_of_the_pin_that_it_drops(client, mock):
-    client.ok("enroll", mock.enrollment(), "--name", "bank", "--pin", *pin_file(client))
+def test_plain_restore_stores_the_live_secret_ahead_of_dead_ones(client, mock, enrolled):
     laptop = Client(client.home / "laptop")
-    laptop.ok("enroll", mock.enrollment())
-    result = client.run(*back_up(laptop), "--newer")
-    assert result.status == 0 and "loses its PIN" in result.err
-    client.ok("auth", mock.link(), "--identity", "bank")
+    laptop.ok(*back_up(client, "first"))
+    client.ok("enroll", mock.enrollment(), "--replace")
+    client.ok("auth", mock.link())
+    client.ok("enroll", mock.enrollment(), "--replace")
+    assert [each["change"] for each in laptop.ok(*back_up(client, "second"))["changes"]] == ["spare"]
+    assert logins(laptop, mock, 3) == [False, True, True]
+    assert stored_secrets(laptop) == {mock.secrets["ann"]}
+
+
+def test_secret_from_a_backup_goes_ahead_of_one_that_was_refused(client, mock, restore_newer):
+    assert logins(client, mock, 1) == [False]
+    client.ok(*restore_newer)
+    assert logins(client, mock, 1) == [True]
+
+
+def test_refused_secret_is_not_advised_again(client, mock, restore_older):
+    client.ok(*restore_older)
+    mock.secrets["ann"] = KEY
+    hints = [client.fails(6, "invalid_response", "auth", mock.link())["error"]["hint"] for _ in range(3)]
+    assert ["--identity" in hint for hint in hints] == [True, False, False]
+
+
+def test_imported_secret_is_not_newer_than_an_enrolment(client, mock, enrolled):
+    laptop = Client(client.home / "laptop")
+    laptop.ok("import", "-", input=importable(mock))
+    assert laptop.identities()[0]["enrolledAt"] is None
+    assert client.ok(*back_up(laptop), "--newer")["conflicting"][0]["used"] == "keystore"
+    assert logins(client, mock, 1) == [True]
+
+
+def test_restore_names_each_change(client, mock, enrolled):
+    client.ok("enroll", mock.enrollment("bob"))
+    laptop = Client(client.home / "laptop")
+    laptop.ok(*back_up(client, "first"))
+    laptop.ok("enroll", mock.enrollment(), "--replace", "--name", "bank")
+    laptop.ok("enroll", mock.enrollment("eve"))
+    client.ok("remove", "bob", "--yes")
+    lines = client.run(*back_up(laptop), "--newer").out.splitlines()
+    for words in ("(ann): uses the file's secret", "(ann): takes its name", "(bob): added again", "(eve): added"):
+        assert sum(words in line for line in lines) == 1
 
 
 def test_revived_secret_takes_the_name_given_since(client, mock, enrolled):

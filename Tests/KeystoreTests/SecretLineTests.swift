@@ -26,9 +26,9 @@ import Testing
 
     @Test func refusedSecretsTakeTurns() {
         var line = SecretLine([old, new])
-        line.stepBack(new.id)
+        line.refuse(new.id, sentAt: .now, stepsBack: true)
         #expect(order(line) == ["old", "new"])
-        line.stepBack(old.id)
+        line.refuse(old.id, sentAt: .now, stepsBack: true)
         #expect(order(line) == ["new", "old"])
     }
 

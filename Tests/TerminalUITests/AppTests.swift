@@ -115,6 +115,17 @@ private final class HeldWorker: Worker, @unchecked Sendable {
         #expect(app.hasQuit)
     }
 
+    @Test func aLockLetsAChangeFinishAndKeepsItsOutcome() {
+        press(.paste(login))
+        app.hasUnseenQuestion = false
+        app.handle(.character("y"))
+        app.lock(clearingCache: false)
+        worker.finish()
+        #expect(server.requests == ["/login"] && !app.isUnlocked && !screen.containsBytes("ann"))
+        press(.enter)
+        #expect(screen.containsBytes("Logged in as ann"))
+    }
+
     @Test func lockingForgetsEverything() {
         press(.paste(login))
         app.lock(clearingCache: false)

@@ -24,15 +24,25 @@ package final class TestKeystore: Sendable {
     @discardableResult
     package func add(
         _ user: String, at origin: String = FakeServer.origin, service: String = "idp", secret: Bytes = countingKey,
-        replacing: Bool = false
+        replacing: Bool = false, displayName: String? = nil
     ) throws -> String {
         let file = """
-            {\(service.jsonText):{"authenticationUrl":"\(origin)/login","ocraSuite":"\(FakeServer.suite)",
-            "identities":{\(user.jsonText):{"secret":"\(Hex.encode(secret))"}}}}
+            {\(service.jsonText):{"authenticationUrl":"\(origin)/login","ocraSuite":"\(FakeServer.suite)","identities":
+            {\(user.jsonText):{"secret":"\(Hex.encode(secret))","displayName":\((displayName ?? user).jsonText)}}}}
             """
         let identities = try IdentityImport(file.bytes)
-        _ = try keystore.add(identities, replacing: replacing)
+        _ = try keystore.merge(identities) { _ in replacing }
         return identities.entries[0].record.id
+    }
+
+    /// Enrols ann at the server, and returns her record's id.
+    @discardableResult
+    package func enroll(at server: FakeServer, pin: String? = nil) throws -> String {
+        let client = TiqrClient(keystore: keystore, http: server, wire: Wire())
+        var choices = EnrollmentChoices()
+        choices.pin = try pin.map(secret)
+        choices.replaces = true
+        return try client.commit(client.prepare(enrollmentLink()), choices: choices).identity.id
     }
 
     /// Every record, displaced or not. Those of one account are in the order in which logins try them.

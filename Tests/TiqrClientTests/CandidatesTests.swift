@@ -35,7 +35,7 @@ import TiqrClient
     @Test func aLinkWithoutAUserNeedsAChoice() throws {
         let ann = try store.add("ann")
         let bob = try store.add("bob")
-        #expect(try candidates("idp").choices.map(\.id) == [bob, ann])
+        #expect(try candidates("idp").choices.map(\.id) == [ann, bob])
         #expect(failure { try chosen("idp") } == .ambiguousIdentity)
         #expect(try chosen("idp", named: "ann") == ann)
         #expect(failure { try chosen("idp", named: "eve") } == .unknownIdentity)

@@ -20,6 +20,12 @@ import Testing
         #expect(guessed != countingKey && guessed.count == countingKey.count)
     }
 
+    @Test func aMaskOfTheFirstReleaseCountsSpaceAroundThePIN() throws {
+        let mask = try PINMask(
+            decodingJSON: #"{"salt":"\#(Random.hex(bytes: 16))","memoryKiB":65536,"passes":3}"#.bytes)
+        #expect(try apply(mask, to: countingKey, pin: "1234 ") != apply(mask, to: countingKey, pin: "1234"))
+    }
+
     @Test func everyMaskHasItsOwnSalt() throws {
         #expect(try apply(PINMask(), to: countingKey, pin: "1") != apply(PINMask(), to: countingKey, pin: "1"))
     }

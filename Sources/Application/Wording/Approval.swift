@@ -42,7 +42,10 @@ extension Question {
                 "Contact this server to enrol?", facts: [Fact("Server", "\(url.shownHost)", isKey: true)],
                 warnings: ["Step 1 of 2 asks the server which account this is for. It uses up the enrolment code."])
         case .enroll(let enrollment, let hasPIN): enrollment.approval(hasPIN: hasPIN)
-        case .goOnWithoutPIN: Approval("Go on without a PIN?")
+        case .enrollWithoutPIN:
+            Approval(
+                "Go on without a PIN?",
+                warnings: ["The stored identity has a PIN. Answer n to give the new one a PIN too."])
         case .logIn(let login): Approval("Approve this login?", facts: login.facts)
         case .logInAndChangePIN(let login):
             Approval(
@@ -51,19 +54,21 @@ extension Question {
         case .showResponse(let login): Approval("Show the response for this login?", facts: login.facts)
         case .remove(let entry):
             Approval(
-                "Remove it for good?",
-                facts: [
-                    Fact("Name", "\(entry.name)"), Fact("User", entry.identity?.userTitle ?? "\(entry.user)"),
-                    Fact("Host", entry.place),
-                    Fact("ID", "\(entry.id)"),
-                ],
+                "Remove it for good?", facts: entry.factsForRemoval,
                 warnings: [
                     "The server is not told. Without a backup or another way in, you are locked out of this account."
                 ])
-        case .useBackupsSecrets(let conflicts):
+        case .removeTwin(let entry):
             Approval(
-                "Use the backup's secrets?", facts: Fact.sample(of: conflicts, limit: 10) { Fact($0.title, $0.dates) },
-                warnings: ["A server usually has the newer secret. The other is kept until a login shows which."])
+                "Remove the older identity of this name?", facts: entry.factsForRemoval,
+                warnings: [
+                    "The service has given this enrolment another user id. Say yes only if it no longer lists the older token."
+                ])
+        case .useFilesSecrets(let conflicts):
+            Approval(
+                "Use the file's secrets?", facts: Fact.sample(of: conflicts, limit: 10) { Fact($0.title, $0.dates) },
+                warnings: ["A server usually has the newer secret. The other is kept until a login shows which."]
+                    + conflicts.filter(\.dropsPIN).map(\.lossOfPIN.asSentence))
         case .rekey(let slots):
             Approval(
                 "Change the key?",
@@ -76,11 +81,7 @@ extension Question {
                     Fact("In the backup", "enrolled \(conflict.incoming.enrolledAt?.words ?? "on an unknown date")"),
                     Fact("Here", "enrolled \(conflict.stored.enrolledAt?.words ?? "on an unknown date")"),
                 ],
-                warnings: [
-                    conflict.isIncomingNewer
-                        ? "The backup's is newer, so the server probably has that one."
-                        : "The one here is newer, so the server probably has that one."
-                ] + (conflict.dropsPIN ? [conflict.lossOfPIN.asSentence] : []))
+                warnings: [conflict.likelyHolder] + (conflict.dropsPIN ? [conflict.lossOfPIN.asSentence] : []))
         case .startOver(let path):
             Approval(
                 "Start over from this backup?", facts: [Fact("Keystore", "\(path)")],
@@ -122,6 +123,16 @@ extension Question {
             Approval("Show the response for \(login.identity.host)?", facts: login.storedFacts)
         default: nil
         }
+    }
+}
+
+extension InventoryEntry {
+    fileprivate var factsForRemoval: [Fact] {
+        let date = record.enrolledAt?.words ?? "unknown"
+        return [
+            Fact("Name", "\(name)"), Fact("User", identity?.userTitle ?? "\(user)"), Fact("Host", place),
+            Fact("Enrolled", distinction?.age.map { "\(date) (\($0))" } ?? date), Fact("ID", "\(id)"),
+        ]
     }
 }
 

@@ -36,6 +36,16 @@ extension InventoryEntry {
 
     package var state: DisplayText { record.isConfirmed ? "active" : "unconfirmed" }
 
+    package var lastUse: DisplayText { note.lastUsedAt?.words ?? "never" }
+
+    /// Such as "newer, 3f2a9c1e-7..". It is empty unless another entry looks the same.
+    package var marks: DisplayText {
+        [distinction?.age, distinction?.user.map { "\($0)" }].compactMap { $0 }.joined(separator: ", ")
+    }
+
+    /// The marks come first, where a narrow window does not cut them off.
+    package func told(apart title: DisplayText) -> DisplayText { marks.isEmpty ? title : "\(marks): \(title)" }
+
     /// Everything worth showing.
     package var facts: [Fact] {
         let own =
@@ -52,38 +62,14 @@ extension InventoryEntry {
         return [Fact("Name", "\(name)")] + own + [
             Fact("State", record.isConfirmed ? "active" : "unconfirmed: the next login will tell"),
             Fact("Enrolled", record.enrolledAt?.words ?? "unknown"),
-            Fact("Last used", note.lastUsedAt?.words ?? "never"),
+            Fact("Last used", lastUse),
             Fact("Backed up", note.backedUpAt?.words ?? "no"), Fact("ID", "\(id)"),
         ]
     }
 }
 
-extension Conflict {
-    package var title: DisplayText { "\(DisplayText.brief(stored.name)) (\(DisplayText.brief(stored.user)))" }
-
-    package var dates: DisplayText {
-        let inFile = incoming.enrolledAt?.words ?? "an unknown date"
-        let here = stored.enrolledAt?.words ?? "an unknown date"
-        return isStepBackInTime
-            ? "the keystore's secret, of \(here), is newer than the backup's, of \(inFile)"
-            : "the backup's secret, of \(inFile), is newer than the keystore's, of \(here)"
-    }
-
-    package var lossOfPIN: DisplayText { "\(title) loses its PIN, because the file's secret has none" }
-
-    /// Taking the backup's secret is advised only if it is the newer.
-    package var whyLeftAlone: Explanation {
-        let message: DisplayText = "\(title) is left alone: \(dates)"
-        return isStepBackInTime ? Explanation(message) : Explanation(message, .takeBackupsSecret)
-    }
-}
-
-extension Merge {
-    package var summary: DisplayText {
-        .counted(
-            conflicts.count, one: "\(added) added, \(unchanged) unchanged, 1 conflict.",
-            many: "\(added) added, \(unchanged) unchanged, \(conflicts.count) conflicts.")
-    }
+extension Distinction {
+    var age: DisplayText? { isNewest.map { $0 ? "newer" : "older" } }
 }
 
 extension OpenedRecords {

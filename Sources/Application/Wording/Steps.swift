@@ -24,6 +24,7 @@ extension Activity {
         case .loggingIn: "Logging in"
         case .computingResponse: "Computing the response"
         case .switchingSecret: "Switching"
+        case .backingUp: "Backing up"
         case .openingBackup: "Opening the backup"
         case .restoring: "Restoring"
         case .removing: "Removing"
@@ -45,7 +46,7 @@ extension Choice {
     package var titles: [DisplayText] {
         switch self {
         case .link(let links): links.map(\.choiceTitle)
-        case .identity(let identities): identities.map(\.choiceTitle)
+        case .identity(let entries): entries.map(\.loginTitle)
         case .entry(let entries): entries.map(\.choiceTitle)
         case .key(let keys): keys.map(\.choiceTitle)
         case .firstWay(let ways): ways.map { "\($0.title): \($0.protection)" }
@@ -73,7 +74,9 @@ extension Identity {
 }
 
 extension InventoryEntry {
-    var choiceTitle: DisplayText { "\(id) (\(DisplayText.brief(identity?.knownUser ?? user)) at \(place), \(state))" }
+    var choiceTitle: DisplayText { "\(id) (\(told(apart: .brief(identity?.knownUser ?? user))) at \(place), \(state))" }
+
+    fileprivate var loginTitle: DisplayText { told(apart: identity?.choiceTitle ?? "") }
 }
 
 extension SigningKey {

@@ -21,7 +21,8 @@ extension Context: BlockingFrontEnd {
             case .choose(let choice, let take):
                 step = try take(terminal().choose(choice.question, from: choice.titles))
             case .ask(let question, let yes, let others):
-                guard let next = try terminal().confirm(question.approval) ? yes : others[.no] else {
+                let isYes = try terminal().confirm(question.approval, needsClearNo: question.lossOnDeclining != nil)
+                guard let next = isYes ? yes : others[.no] else {
                     throw question.lossOnDeclining ?? .declined
                 }
                 step = try next()
@@ -76,7 +77,7 @@ extension Context: BlockingFrontEnd {
                 : "pass --passphrase-file or --key-file"
             return try prompt(for: "the keystore is locked", or: alternative, code: .locked).secret(
                 isRecoveryCode ? "Recovery code: " : "Keystore passphrase: ")
-        case .newPassphrase: return try secret(.newPassphrase, from: .newPassphraseFile, isNew: true)
+        case .newPassphrase: return try secret(.newPassphrase, from: .newPassphraseFile, new: request)
         case .wayThatStays(let kind):
             return try terminal().secret(
                 kind == .recovery
@@ -87,17 +88,18 @@ extension Context: BlockingFrontEnd {
             return try prompt.secret(canBeSkipped ? "\(name) (Enter for another way): " : "\(name): ")
         case .newSlotPIN:
             return try prompt(for: "a new PIN is needed", or: "pass --slot-pin-file, or --no-pin").newSecret(
-                SecretRole.pin.noun)
+                SecretRole.pin.noun, for: request)
         case .firstPassphrase(let path):
             let prompt = try prompt(
                 for: "a new keystore needs a passphrase",
                 or: "pass --passphrase-file, or --key-file with a path for a new key", code: .locked)
             prompt.say("Creating the keystore \(path)\nIts passphrase cannot be recovered if you forget it.")
-            return try prompt.newSecret(SecretRole.passphrase.noun)
-        case .pin: return try secret(.pin, from: .pinFile, isNew: false)
-        case .enrollmentPIN: return try secret(.pin, from: .pinFile, isNew: true)
-        case .changedPIN: return try secret(.pin, from: .newPINFile, isNew: true)
-        case .backupPassphrase: return try secret(.backupPassphrase, from: .backupPassphraseFile, isNew: false)
+            return try prompt.newSecret(SecretRole.passphrase.noun, for: request)
+        case .pin: return try secret(.pin, from: .pinFile)
+        case .enrollmentPIN: return try secret(.pin, from: .pinFile, new: request)
+        case .changedPIN: return try secret(.pin, from: .newPINFile, new: request)
+        case .newBackupPassphrase: return try secret(.backupPassphrase, from: .backupPassphraseFile, new: request)
+        case .backupPassphrase: return try secret(.backupPassphrase, from: .backupPassphraseFile)
         }
     }
 }

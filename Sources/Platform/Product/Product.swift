@@ -1,6 +1,6 @@
 package enum Product {
     package static let name: String = "tiqr-client"
-    package static let version: String = "0.1.0"
+    package static let version: String = "0.2.0"
 }
 
 /// Sizes past which outside input is refused.

@@ -42,10 +42,12 @@ package struct Candidates: Sendable {
         return firstOfEach(named)
     }
 
-    /// The newest account first.
+    /// The newest account first, and then by user.
     private func firstOfEach(_ lines: some Sequence<SecretLine>) -> [Identity] {
-        let dated = lines.compactMap(\.records.first).map { (time: $0.enrolledAt?.microseconds ?? 0, id: $0.id) }
-        return dated.sorted(by: >).compactMap { identitiesByID[$0.id] }
+        let ranked = lines.compactMap(\.records.first).map {
+            (age: 0 &- ($0.enrolledAt?.microseconds ?? 0), user: $0.user, id: $0.id)
+        }
+        return ranked.sorted(by: <).compactMap { identitiesByID[$0.id] }
     }
 
     /// A better spelling decides only within one server. Otherwise a stranger could shadow an identity by claiming it.

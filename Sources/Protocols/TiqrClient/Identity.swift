@@ -52,10 +52,15 @@ package struct Identity: Sendable, Equatable {
     /// As the server gave it. It is shown, and never contacted.
     package var infoURL: String? { details.infoUrl }
     package var hasPIN: Bool { details.pin != nil }
+    package var countsSpaceAroundPIN: Bool { hasPIN && details.pin?.trimmed != true }
 
     /// The host that a login goes to. Plain HTTP keeps its scheme, as a warning.
     package var host: String {
         loginOrigin.startsWithBytes("https://") ? String(loginOrigin.dropFirst("https://".count)) : loginOrigin
+    }
+
+    var serverTerm: String {
+        Account.serverTerm(service: service, loginOrigin: loginOrigin, metadataOrigin: metadataOrigin)
     }
 
     /// With its record's name, state or place in line as they are now.
@@ -78,7 +83,11 @@ struct Account {
 
     /// Shared by all identities of this service at these origins.
     var serverTerm: String {
-        Record.term(Identity.kind, "server", Self.folded(service), loginURL.origin, metadataOrigin)
+        Self.serverTerm(service: service, loginOrigin: loginURL.origin, metadataOrigin: metadataOrigin)
+    }
+
+    static func serverTerm(service: Identifier, loginOrigin: String, metadataOrigin: String) -> String {
+        Record.term(Identity.kind, "server", folded(service), loginOrigin, metadataOrigin)
     }
 
     /// Every spelling of the identifiers gives the same term.
@@ -94,7 +103,7 @@ struct Account {
     func newIdentity(
         name: String?, serviceName: String, userName: String, suite: OCRASuite, pin: PINMask? = nil,
         infoURL: String? = nil, isConfirmed: Bool,
-        at time: Timestamp
+        at time: Timestamp?
     ) throws -> Identity {
         let details = Identity.Details(
             service: service.description, serviceName: serviceName, userName: userName,

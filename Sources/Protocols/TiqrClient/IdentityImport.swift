@@ -7,7 +7,7 @@ import Product
 import TiqrProtocol
 
 /// Identities with plain secrets, in the form that Stepup-tiqr's test commands keep them.
-package struct IdentityImport {
+package struct IdentityImport: Sendable {
     package private(set) var entries: [(record: Record, secret: Bytes)] = []
 
     /// Checks every entry, so that a bad one changes nothing.
@@ -44,7 +44,7 @@ package struct IdentityImport {
                 metadataOrigin: url.origin)
             let identity = try account.newIdentity(
                 name: nil, serviceName: service.value["displayName"].string ?? service.name,
-                userName: user.value["displayName"].string ?? user.name, suite: suite, isConfirmed: true, at: .now)
+                userName: user.value["displayName"].string ?? user.name, suite: suite, isConfirmed: true, at: nil)
             guard subjects.insert(identity.record.subject).inserted else {
                 throw ImportError.repeated(user: user.name, service: service.name)
             }

@@ -2,6 +2,7 @@ import Cryptography
 import Encodings
 import HTTPTransport
 import Keystore
+import POSIX
 import Product
 import TiqrProtocol
 
@@ -54,7 +55,7 @@ extension TiqrClient {
         let sabotage = Sabotage(sendsWrongResponse: choices.sendsWrongResponse, wire: wire)
         try cancellation?.check()
         let sentAt = now()
-        let reply = try send(request, for: login, sabotage: sabotage, cancellation: cancellation)
+        let reply = try send(request, for: login, at: sentAt, sabotage: sabotage, cancellation: cancellation)
 
         // A server that accepts a wrong or missing response has proved nothing about this secret or PIN.
         guard sabotage == nil else {
@@ -75,10 +76,13 @@ extension TiqrClient {
         return success
     }
 
-    /// Puts a refused secret behind the account's others. False if there are none, or they have changed meanwhile.
-    @discardableResult
-    package func stepBack(_ login: PreparedLogin) throws -> Bool {
-        try login.fallback != nil && changeLine(of: login) { $0.stepBack(login.identity.id) } != nil
+    /// Puts a refused secret behind the account's others, for a user who is sure that the PIN was right.
+    package func stepBack(_ login: PreparedLogin) throws {
+        try keystore.write { records in
+            try records.changeLine(of: login.identity.record.subject) {
+                $0.refuse(login.identity.id, sentAt: now(), stepsBack: true)
+            }
+        }
     }
 
     /// Nil if the account's secrets have changed since the login was sent: its verdict may be out of date by then.
@@ -94,7 +98,8 @@ extension TiqrClient {
 
     /// Returns only a reply that says yes.
     private func send(
-        _ request: HTTPRequest, for login: PreparedLogin, sabotage: Sabotage?, cancellation: Cancellation?
+        _ request: HTTPRequest, for login: PreparedLogin, at sentAt: Timestamp, sabotage: Sabotage?,
+        cancellation: Cancellation?
     ) throws
         -> HTTPResponse
     {
@@ -103,7 +108,12 @@ extension TiqrClient {
             let meaning = ServerReply(status: reply.status, body: reply.body)
             guard meaning != .accepted else { return reply }
             var refusal = LoginRefusal(meaning: meaning, reply: reply, login: login, sabotage: sabotage)
-            refusal.hasSteppedBack = refusal.countsAgainstSecret && (try? stepBack(login)) == true
+            if refusal.isAboutResponse {
+                let line = try? changeLine(of: login) {
+                    $0.refuse(login.identity.id, sentAt: sentAt, stepsBack: refusal.countsAgainstSecret)
+                }
+                refusal.isNoted = line != nil
+            }
             throw LoginError.refused(refusal)
         } catch {
             keystore.log(event(.login, of: login.identity, error: error))

@@ -34,7 +34,8 @@ package struct LoginRefusal: Sendable {
     package let reply: HTTPResponse
     package let login: PreparedLogin
     let sabotage: Sabotage?
-    var hasSteppedBack: Bool = false
+    /// Whether the keystore could be told.
+    var isNoted: Bool = false
 
     /// Whether the response may have been judged wrong, with an attempt still left.
     package var mayBeTriedAgain: Bool {
@@ -49,7 +50,9 @@ package struct LoginRefusal: Sendable {
     package var suspect: Suspect? {
         guard mayBeTriedAgain else { return nil }
         if let sabotage { return .sabotage(sabotage) }
-        if countsAgainstSecret, let next = login.fallback { return .secret(next: next, isNextInLine: hasSteppedBack) }
+        if countsAgainstSecret, let next = login.promisingRival {
+            return .secret(next: next, isNextInLine: isNoted && next.id == login.fallback?.id)
+        }
         guard case .invalidResponse = meaning else { return nil }
         if login.hasShortChallenge { return .cutLink }
         if login.suite.questionFormat == .alphanumeric || login.suite.sessionLength == 512 { return .suite }
@@ -58,15 +61,20 @@ package struct LoginRefusal: Sendable {
 
     /// Another secret of the account, which is tried only if the user says so.
     package var untriedRival: Identity? {
-        mayBeTriedAgain && sabotage == nil && !countsAgainstSecret ? login.fallback : nil
+        mayBeTriedAgain && sabotage == nil && !countsAgainstSecret ? login.promisingRival : nil
+    }
+
+    /// Whether the server judged the response itself, which a wrong PIN spoils too.
+    var isAboutResponse: Bool {
+        if case .invalidResponse = meaning { sabotage == nil } else { countsAgainstSecret }
     }
 
     /// A wrong PIN looks like a wrong secret, and eduID's bare refusal has other causes too. Neither outweighs a proof.
     var countsAgainstSecret: Bool {
         guard sabotage == nil else { return false }
         return switch meaning {
-        case .invalidResponse: !(login.identity.hasPIN && login.isProved)
-        case .refused(message: nil): !login.isProved
+        case .invalidResponse: !(login.identity.hasPIN && login.identity.record.isProved)
+        case .refused(message: nil): !login.identity.record.isProved
         default: false
         }
     }

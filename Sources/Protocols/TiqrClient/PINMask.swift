@@ -10,8 +10,13 @@ struct PINMask: Codable, Equatable, Sendable {
     private var memoryKiB: Int = Argon2id.standard.memoryKiB
     private var passes: Int = Argon2id.standard.passes
 
+    /// Whether white space around the PIN is dropped. It is absent from a mask whose PIN may have been chosen with some.
+    private(set) var trimmed: Bool? = true
+
     /// Masks and unmasks alike.
-    func apply(to secret: SecretBytes, pin: SecretBytes) throws -> SecretBytes {
+    func apply(to secret: SecretBytes, pin given: SecretBytes) throws -> SecretBytes {
+        let pin = try trimmed == true ? given.read { try SecretBytes(copying: .init(rebasing: $0.trimmed)) } : given
+        guard pin.count > 0 else { throw LoginError.pinMissing }
         guard let salt = Hex.decode(salt.utf8), salt.count == Argon2id.saltLength,
             let cost = Argon2id(memoryKiB: memoryKiB, passes: passes)
         else { throw LoginError.pinSettingsOutOfBounds }

@@ -11,7 +11,7 @@ package struct PreparedLogin: Sendable {
     package let challenge: AuthenticationChallenge
     /// Whether the user named this very secret. Otherwise it is the one that is first in line when the login is sent.
     package var isNamed: Bool
-    /// The account's secret to try if this one is refused.
+    /// The account's next secret in line.
     package let fallback: Identity?
     let line: SecretLine
     let suite: OCRASuite
@@ -33,8 +33,10 @@ package struct PreparedLogin: Sendable {
         }
     }
 
-    /// Whether the server's last word on this account was for this secret.
-    var isProved: Bool { identity.record.isConfirmed && !identity.record.isInDoubt }
+    /// The secret to advise if this one is refused. It is never one that the server has refused already.
+    package var promisingRival: Identity? {
+        line.records.first { $0.id != identity.id && !$0.wasRefused }.flatMap(Identity.init)
+    }
 
     var hasShortChallenge: Bool { challenge.challenge.utf8.count < suite.questionLength }
 

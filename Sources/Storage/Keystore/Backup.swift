@@ -141,6 +141,7 @@ package struct Backup: Sendable {
 extension Keystore {
     /// Returns the listed records that the backup holds, and the number of damaged records that it lacks.
     package func backUp(to path: String, passphrase: SecretBytes) throws -> OpenedRecords {
+        try Passphrase(passphrase).checkAsNew()
         var found = OpenedRecords()
         let envelopes = try read { records in
             found = OpenedRecords()

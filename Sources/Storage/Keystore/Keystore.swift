@@ -10,6 +10,9 @@ package final class Keystore: Sendable {
         let method: any UnlockMethod
     }
 
+    /// More than storing a secret adds to the file, or to its journal.
+    private static let roomBytes: Int = 48 << 10
+
     package let file: KeystoreFile
     let master: MasterKey
     /// Empty if the key came from the cache, or from a slot that any of the user's programs can open.
@@ -44,13 +47,17 @@ package final class Keystore: Sendable {
         try? file.transaction(for: .noting) { try body(begin($0)) }
     }
 
-    /// Fails now if a write is bound to fail later, when a one-time link would already be spent.
+    /// Makes a real write, so that a full or read-only disk fails now, and not after a one-time link is spent.
     package func checkWritable() throws {
         let real = Files.resolved(path) ?? path
         guard access(real, W_OK) == 0, access(Files.folder(of: real), W_OK) == 0 else {
             throw KeystoreError.unwritable(path: path, reason: SystemError().reason)
         }
-        try write { _ in }
+        // An empty transaction writes nothing. The first of these grows the file, and the second fills a journal.
+        try write {
+            try $0.database.run("INSERT OR REPLACE INTO notes VALUES ('', zeroblob(?))", .integer(Self.roomBytes))
+        }
+        try write { try $0.database.run("DELETE FROM notes WHERE record = ''") }
     }
 
     private func begin(_ database: Database) throws -> Transaction {

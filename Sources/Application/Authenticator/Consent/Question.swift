@@ -10,12 +10,14 @@ package enum Question: Sendable {
     /// Asked before the metadata is fetched, since that spends the link.
     case contact(WebURL)
     case enroll(PreparedEnrollment, hasPIN: Bool)
-    case goOnWithoutPIN
+    /// The identity that is being replaced has one.
+    case enrollWithoutPIN
     case logIn(PreparedLogin)
     case logInAndChangePIN(PreparedLogin)
     case showResponse(PreparedLogin)
     case remove(InventoryEntry)
-    case useBackupsSecrets([Conflict])
+    case removeTwin(InventoryEntry)
+    case useFilesSecrets([Conflict])
     case useBackupsSecret(Conflict, remaining: Int)
     case startOver(keystore: String)
     case keepRecoveryCode(RecoveryCode)
@@ -41,7 +43,12 @@ package enum Question: Sendable {
     }
 
     /// What a no costs, where that is more than asking again. A stray key must not say no to these.
-    package var lossOnDeclining: ConsentError? { if case .enroll = self { .enrollmentDeclined } else { nil } }
+    package var lossOnDeclining: ConsentError? {
+        switch self {
+        case .enroll, .enrollWithoutPIN: .enrollmentDeclined
+        default: nil
+        }
+    }
 
     /// What is signed has to be seen, even where nobody is asked.
     package var mustBeShown: Bool { if case .uaf(.confirm, _, _, _) = self { true } else { false } }

@@ -7,15 +7,17 @@ package struct EnrollmentFlow: Sendable {
     /// What the caller decided beforehand.
     package struct Request: Sendable {
         package enum PIN: Sendable {
-            case notWanted
             case wanted
-            /// There is one at hand, but it was not asked for. That is worth a question only if it was named for this run.
-            case overlooked(isWorthAsking: Bool)
+            /// None is set, even if the identity that is replaced has one.
+            case refused
+            case notMentioned
+            /// One is at hand for logins, and the user may think that it is set here too.
+            case atHandForLogins
         }
 
         package var rule: Attendance.Rule
         package var choices: EnrollmentChoices = EnrollmentChoices()
-        package var pin: PIN = .notWanted
+        package var pin: PIN = .notMentioned
         /// For a batch, which does not ask about replacing unless it asks anyway.
         package var isOneOfMany: Bool = false
 
@@ -33,16 +35,15 @@ package struct EnrollmentFlow: Sendable {
     package var keystore: Keystore { client.keystore }
     package var setsPIN: Bool { request.choices.pin != nil }
 
-    /// One whole enrolment.
+    /// All that comes before `start`, for one link.
     ///
     /// - Parameter keystore: Called only once the user has agreed to contact the server, since it may create one.
-    package static func enroll(
-        _ challenge: EnrollmentChallenge, _ request: Request, flows: Flows, into keystore: @escaping Step<Keystore>.Next
-    ) throws -> Step<Outcome> {
+    package static func prepare(
+        _ request: Request, for challenge: EnrollmentChallenge, flows: Flows,
+        into keystore: @escaping Step<Keystore>.Next
+    ) throws -> Step<EnrollmentFlow> {
         let url = try challenge.url(under: flows.http.policy)
-        let proceed: Step<Outcome>.Next = {
-            try keystore().then { try prepare(request, in: $0, flows: flows) }.then { $0.start(challenge) }
-        }
+        let proceed: Step<EnrollmentFlow>.Next = { try keystore().then { try prepare(request, in: $0, flows: flows) } }
         guard request.rule == .always else { return try proceed() }
         return try flows.attendance.approval(of: .contact(url), under: .always, then: proceed)
     }
@@ -54,9 +55,9 @@ package struct EnrollmentFlow: Sendable {
             asks: try flows.attendance.asks(under: request.rule), client: flows.client(for: keystore),
             attendance: flows.attendance, request: request)
         return switch request.pin {
-        case .notWanted: .done(flow)
         case .wanted: flow.withPIN()
-        case .overlooked(let isWorthAsking): flow.withPINAfterAll(because: .pinGivenButNotSet, asks: isWorthAsking)
+        case .refused, .notMentioned: .done(flow)
+        case .atHandForLogins: .warn(.pinGivenButNotSet) { .done(flow) }
         }
     }
 
@@ -81,10 +82,15 @@ package struct EnrollmentFlow: Sendable {
     }
 
     private func guardPIN(of enrollment: PreparedEnrollment) throws -> Step<Outcome> {
-        guard !setsPIN, enrollment.existing.contains(where: \.hasPIN) else { return commit(enrollment) }
-        return try withPINAfterAll(because: .pinDropped(user: enrollment.metadata.user), asks: true).then {
-            $0.commit(enrollment)
+        guard !setsPIN, request.pin != .refused, enrollment.existing.contains(where: \.hasPIN) else {
+            return commit(enrollment)
         }
+        guard attendance.asksAboutSlips, asks || !request.isOneOfMany else {
+            throw PINError.lostByEnrolling(user: enrollment.metadata.user)
+        }
+        return .ask(
+            .enrollWithoutPIN, yes: { commit(enrollment) },
+            others: [.no: { try withPIN().then { $0.commit(enrollment) } }])
     }
 
     private func commit(_ enrollment: PreparedEnrollment) -> Step<Outcome> {
@@ -100,17 +106,11 @@ package struct EnrollmentFlow: Sendable {
     }
 
     private func withPIN() -> Step<EnrollmentFlow> {
-        .enter(.enrollmentPIN) { pin in
+        .enterNew(.enrollmentPIN) { pin in
             var flow = self
             flow.request.choices.pin = pin
             return .done(flow)
         }
     }
 
-    private func withPINAfterAll(because caution: Caution, asks: Bool) -> Step<EnrollmentFlow> {
-        .warn(caution) {
-            guard asks, attendance.asksAboutSlips else { return .done(self) }
-            return .ask(.goOnWithoutPIN, yes: { .done(self) }, others: [.no: { withPIN() }])
-        }
-    }
 }

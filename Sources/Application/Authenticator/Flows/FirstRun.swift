@@ -15,21 +15,18 @@ extension Flows {
             return try access.create(under: methods, sharing: sharing)
         }
         if access.hasCredentialFiles {
-            return advising(
-                on: try access.passphraseFromFile().first,
-                .work(.creatingKeystore) { _ in .done(try create(under: nil)) })
+            try access.passphraseFromFile().first?.checkAsNew()
+            return .work(.creatingKeystore) { _ in .done(try create(under: nil)) }
         }
         if let command = unlockOptions.command {
             return .work(.runningCommand) { cancellation in
                 let passphrase = try passphrase(from: command, cancellation)
-                return advising(
-                    on: passphrase, .work(.creatingKeystore) { _ in .done(try create(under: [passphrase])) })
+                try passphrase.checkAsNew()
+                return .work(.creatingKeystore) { _ in .done(try create(under: [passphrase])) }
             }
         }
-        let byPassphrase = Step<Keystore>.enter(.firstPassphrase(keystore: try access.path)) { typed in
-            advising(
-                on: Passphrase(typed),
-                .work(.creatingKeystore) { _ in try remembering { try create(under: [Passphrase(typed)]) } })
+        let byPassphrase = Step<Keystore>.enterNew(.firstPassphrase(keystore: try access.path)) { typed in
+            .work(.creatingKeystore) { _ in try remembering { try create(under: [Passphrase(typed)]) } }
         }
         guard offeringChoice, attendance.canAsk else { return byPassphrase }
         return .work(.askingDevice) { cancellation in

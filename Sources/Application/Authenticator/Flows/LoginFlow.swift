@@ -1,4 +1,5 @@
 import Cryptography
+import Encodings
 import Keystore
 import Product
 import TiqrClient
@@ -59,7 +60,8 @@ package struct LoginFlow: Sendable {
         guard request.identity == nil, candidates.needsChoice, canChoose else {
             return try proceed(as: candidates.resolve(reference: request.identity))
         }
-        return .choose(.identity(candidates.choices)) { try proceed(as: candidates.choices[$0]) }
+        let shown = Lookalikes.marked(candidates.choices.map { InventoryEntry($0.record) })
+        return .choose(.identity(shown)) { try proceed(as: candidates.choices[$0]) }
     }
 
     private func approve(_ login: PreparedLogin) throws -> Step<Outcome> {
@@ -96,11 +98,8 @@ package struct LoginFlow: Sendable {
         throws
         -> Step<Outcome>
     {
-        func secret(_ what: SecretRequest, if isNeeded: Bool) -> Step<SecretBytes?> {
-            isNeeded ? .enter(what) { .done($0) } : .done(nil)
-        }
-        let newPIN = secret(.changedPIN, if: request.changesPIN)
-        return try secret(.pin(login.identity), if: login.identity.hasPIN).then { pin in
+        let newPIN: Step<SecretBytes?> = request.changesPIN ? .enterNew(.changedPIN) { .done($0) } : .done(nil)
+        return try pin(of: login.identity).then { pin in
             try newPIN.then { newPIN in
                 var choices = LoginChoices(pin: pin)
                 choices.newPIN = newPIN
@@ -110,10 +109,19 @@ package struct LoginFlow: Sendable {
         }
     }
 
+    /// Where a stray space would make it another PIN, the user hears of that, and gives it once more.
+    private func pin(of identity: Identity) -> Step<SecretBytes?> {
+        guard identity.hasPIN else { return .done(nil) }
+        return .enter(.pin(identity)) { pin in
+            guard identity.countsSpaceAroundPIN, pin.read({ $0.trimmed.count < $0.count }) else { return .done(pin) }
+            return .warn(.spaceAroundPIN) { .enter(.pin(identity)) { .done($0) } }
+        }
+    }
+
     private func respondOffline(_ login: PreparedLogin, _ choices: LoginChoices) -> Step<Outcome> {
         .work(.computingResponse) { _ in
             let (identity, response) = try client.respondOffline(to: login, choices: choices)
-            return .done(.response(response, of: identity, rival: login.fallback))
+            return .done(.response(response, of: identity, rival: login.promisingRival))
         }
     }
 
@@ -131,7 +139,7 @@ package struct LoginFlow: Sendable {
     private func recoveries(from error: any Error, _ login: PreparedLogin, _ choices: LoginChoices) -> [Recovery: Step<
         Outcome
     >.Next] {
-        if [.unreachable, .timeout].contains(FailureCode(of: error)) {
+        if [.unreachable, .timeout, .tls].contains(FailureCode(of: error)) {
             return [.offline: { respondOffline(login, choices) }]
         }
         guard case LoginError.refused(let refusal) = error, case .invalidResponse = refusal.meaning,

@@ -38,18 +38,12 @@ extension Flows {
     {
         switch way {
         case .passphrase:
-            .enter(.newPassphrase) { typed in
-                advising(on: Passphrase(typed), .work(.savingSlot) { .done(try use(Passphrase(typed), $0)) })
-            }
+            .enterNew(.newPassphrase) { typed in .work(.savingSlot) { .done(try use(Passphrase(typed), $0)) } }
         case .recoveryCode: .work(.savingSlot) { .done(try use(RecoveryCode(), $0)) }
         case .keyring: setUpKeyring(then: use)
         case .tpm(let takesPIN): setUpTPM(takesPIN: takesPIN, then: use)
         case .securityKey: setUpSecurityKey(then: use)
         }
-    }
-
-    func advising<Outcome>(on passphrase: Passphrase?, _ step: Step<Outcome>) -> Step<Outcome> {
-        passphrase?.isVeryShort == true ? .warn(.shortPassphrase) { step } : step
     }
 
     private func setUpKeyring<Outcome>(then use: @escaping @Sendable (any UnlockMethod, Cancellation) throws -> Outcome)
@@ -76,7 +70,7 @@ extension Flows {
         return .work(.askingDevice) { cancellation in
             let status = try TPM().status(cancellation: cancellation)
             guard takesPIN else { return seal(under: nil) }
-            let sealing = try access.slotPINFromFile().map(seal) ?? .enter(.newSlotPIN, seal)
+            let sealing = try access.slotPINFromFile().map(seal) ?? .enterNew(.newSlotPIN, seal)
             return status.canLockoutBeReset ? .warn(.lockoutCanBeReset) { sealing } : sealing
         }
     }

@@ -5,13 +5,6 @@ import Synchronization
 
 /// Bringing a backup's identities into a keystore.
 package struct RestoreFlow: Sendable {
-    /// What happens where the keystore has another secret for the same account.
-    package enum Conflicts: Sendable {
-        case leave
-        case replace
-        case takeNewer
-        case askAboutEach
-    }
 
     private let sealed: Backup.Sealed
     private let flows: Flows
@@ -24,8 +17,8 @@ package struct RestoreFlow: Sendable {
     }
 
     /// - Parameter keystore: Called only once the backup has opened, since it may create one.
-    package func restore(_ conflicts: Conflicts, into keystore: @escaping Step<Keystore>.Next) throws -> Step<Merge> {
-        try open().then { backup in try keystore().then { try settle(conflicts, of: backup, in: $0) } }
+    package func restore(by merging: MergeFlow, into keystore: @escaping Step<Keystore>.Next) throws -> Step<Merge> {
+        try open().then { backup in try keystore().then { merging.start(backup, into: $0) } }
     }
 
     /// For a keystore that nobody can open: it is renamed, never deleted, and a new one takes its place.
@@ -43,7 +36,7 @@ package struct RestoreFlow: Sendable {
                 try Files.exists(path)
                 ? flows.attendance.approval(of: .startOver(keystore: path), under: .unlessWaived, then: fresh) : fresh()
             return try creating.then { keystore in
-                try merge(backup, into: keystore) { _ in false }.then {
+                try MergeFlow(.leave, flows: flows).start(backup, into: keystore).then {
                     .done((keystore, $0, oldFile.path.withLock { $0 }))
                 }
             }
@@ -65,43 +58,4 @@ package struct RestoreFlow: Sendable {
         }
     }
 
-    private func settle(_ conflicts: Conflicts, of backup: Backup, in keystore: Keystore) throws -> Step<Merge> {
-        switch conflicts {
-        case .leave: return merge(backup, into: keystore) { _ in false }
-        case .takeNewer: return merge(backup, into: keystore, taking: \.isIncomingNewer)
-        case .askAboutEach:
-            return .work(.openingBackup) { _ in
-                ask(about: try keystore.replacements(by: backup)[...], taken: [], of: backup, in: keystore)
-            }
-        case .replace:
-            let merging = merge(backup, into: keystore) { _ in true }
-            guard flows.attendance.asksAboutSlips else { return merging }
-            let found = try keystore.replacements(by: backup)
-            // A script is stopped only for going back to an older secret.
-            guard found.contains(where: { $0.isStepBackInTime || flows.attendance.isAttended }) else { return merging }
-            return .ask(.useBackupsSecrets(found), yes: { merging })
-        }
-    }
-
-    /// Nothing is written until the last one has been answered.
-    private func ask(about open: ArraySlice<Conflict>, taken: [Conflict], of backup: Backup, in keystore: Keystore)
-        -> Step<Merge>
-    {
-        guard let conflict = open.first else {
-            let ids = Set(taken.map(\.incoming.id))
-            return merge(backup, into: keystore) { ids.contains($0.incoming.id) }
-        }
-        @Sendable func next(_ rest: ArraySlice<Conflict>, taking more: [Conflict]) -> Step<Merge> {
-            ask(about: rest, taken: taken + more, of: backup, in: keystore)
-        }
-        var others: [Answer: Step<Merge>.Next] = [.no: { next(open.dropFirst(), taking: []) }]
-        if open.count > 1 { others[.newerForAll] = { next([], taking: open.filter(\.isIncomingNewer)) } }
-        return .ask(
-            .useBackupsSecret(conflict, remaining: open.count - 1), yes: { next(open.dropFirst(), taking: [conflict]) },
-            others: others)
-    }
-
-    private func merge(_ backup: Backup, into keystore: Keystore, taking takes: @escaping Merge.Rule) -> Step<Merge> {
-        .work(.restoring) { _ in .done(try keystore.restore(backup, taking: takes)) }
-    }
 }

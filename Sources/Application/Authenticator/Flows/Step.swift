@@ -39,6 +39,14 @@ package enum Step<Outcome: Sendable>: Sendable {
         }
     }
 
+    /// Asks for a new passphrase or PIN, and goes on only with one that is good enough.
+    static func enterNew(_ request: SecretRequest, _ take: @escaping @Sendable (SecretBytes) throws -> Step) -> Step {
+        .enter(request) { secret in
+            try request.check(new: secret)
+            return try take(secret)
+        }
+    }
+
     /// Asks for a secret and works with it. A wrong one is asked for again, up to three tries in all.
     static func asking(
         _ request: SecretRequest, then activity: Activity, triesLeft: Int = 3,
@@ -53,6 +61,16 @@ package enum Step<Outcome: Sendable>: Sendable {
                     }
                 }
             }
+        }
+    }
+
+    /// What the flow has come to, for a front end that can ask nothing more.
+    package func outcomeSoFar() throws -> Outcome {
+        switch self {
+        case .done(let outcome): return outcome
+        case .warn(_, let next), .mention(_, let next): return try next().outcomeSoFar()
+        case .setback(let error, _): throw error
+        case .work, .choose, .ask, .enter: throw Cancelled()
         }
     }
 

@@ -1,4 +1,6 @@
+import Cryptography
 import Devices
+import Encodings
 import Keystore
 import SigningKeys
 import TiqrClient
@@ -21,6 +23,7 @@ package enum Activity: Sendable {
     case loggingIn
     case computingResponse
     case switchingSecret
+    case backingUp
     case openingBackup
     case restoring
     case removing
@@ -29,7 +32,7 @@ package enum Activity: Sendable {
     package var changesThings: Bool {
         switch self {
         case .enrolling, .loggingIn, .computingResponse, .switchingSecret, .restoring, .removing, .savingSlot,
-            .waitingForTwoTouches, .sealing:
+            .waitingForTwoTouches, .sealing, .backingUp:
             true
         default: false
         }
@@ -38,7 +41,7 @@ package enum Activity: Sendable {
 
 package enum Choice: Sendable {
     case link([TiqrLink])
-    case identity([Identity])
+    case identity([InventoryEntry])
     case entry([InventoryEntry])
     case key([SigningKey])
     case firstWay([NewWay])
@@ -57,6 +60,20 @@ package enum SecretRequest: Sendable {
     case enrollmentPIN
     case changedPIN
     case backupPassphrase
+    case newBackupPassphrase
+
+    /// A prompt for this never gives up by itself, since the one-time link would be wasted.
+    package var mayFollowSpentLink: Bool { if case .enrollmentPIN = self { true } else { false } }
+
+    /// Throws if the secret may not be chosen. A prompt calls this after the first entry, so that it can ask again.
+    package func check(new secret: SecretBytes) throws {
+        switch self {
+        case .firstPassphrase, .newPassphrase, .newBackupPassphrase: try Passphrase(secret).checkAsNew()
+        case .enrollmentPIN, .changedPIN, .newSlotPIN:
+            guard secret.read({ !$0.trimmed.isEmpty }) else { throw PINError.blank }
+        case .passphrase, .wayThatStays, .slotPIN, .pin, .backupPassphrase: break
+        }
+    }
 }
 
 package enum Caution: Sendable {
@@ -65,10 +82,10 @@ package enum Caution: Sendable {
     /// The same is asked for again.
     case wrongCredential(any Error)
     case wayDoesNotWork(any Error)
-    case shortPassphrase
+    case spaceAroundPIN
     case commandHasOldPassphrase
     case lockoutCanBeReset
-    case pinDropped(user: Identifier)
+
 }
 
 package enum Recovery: Sendable {

@@ -11,6 +11,8 @@ package struct InventoryEntry: Sendable, Equatable {
     /// At most one of these two is set. Neither is for a kind that a later version added.
     package private(set) var identity: Identity?
     package let key: SigningKey?
+    /// Set if another entry looks the same.
+    package internal(set) var distinction: Distinction?
 
     init(_ record: Record, note: UsageNote = UsageNote()) {
         self.record = record
@@ -67,7 +69,7 @@ package struct Inventory: Sendable {
             InventoryEntry($0, note: notes[$0.id] ?? UsageNote())
         }
         let keys = unsorted.map { "\($0.name)\0\($0.user)\0\($0.id)".asciiLowercased }
-        entries = unsorted.indices.sorted { keys[$0] < keys[$1] }.map { unsorted[$0] }
+        entries = Lookalikes.marked(unsorted.indices.sorted { keys[$0] < keys[$1] }.map { unsorted[$0] })
         damaged = found.damaged
     }
 

@@ -1,36 +1,30 @@
 import Cryptography
 import Keystore
+import POSIX
 import TiqrClient
-
-/// A secret in a file, for an account of which the keystore holds another.
-package struct Conflict: Sendable {
-    package let incoming: Record
-    package let stored: Record
-
-    /// Whether taking the file's secret would go back to an earlier enrolment.
-    package var isStepBackInTime: Bool { incoming.enrolledAt?.microseconds ?? 0 < stored.enrolledAt?.microseconds ?? 0 }
-
-    package var isIncomingNewer: Bool { incoming.enrolledAt?.microseconds ?? 0 > stored.enrolledAt?.microseconds ?? 0 }
-
-    package var dropsPIN: Bool { Identity(stored)?.hasPIN == true && Identity(incoming)?.hasPIN == false }
-
-    /// The file's record, under the name that the user gave here if they gave none there.
-    fileprivate var successor: Record {
-        guard incoming.name == Identity(incoming)?.serviceName, stored.name != Identity(stored)?.serviceName else {
-            return incoming
-        }
-        var record = incoming
-        record.name = stored.name
-        return record
-    }
-}
 
 /// Adds records from a backup or an import to a keystore. It deletes no secret: one that is replaced is displaced.
 ///
-/// Displaced secrets come along, but count as nothing.
+/// A backup's displaced secrets are stored too, but are left out of `added` and `unchanged`.
 package struct Merge: Sendable {
     /// Whether the file's secret takes the place of the keystore's.
     package typealias Rule = @Sendable (Conflict) -> Bool
+
+    /// One thing that became different for one identity.
+    package struct Change: Sendable {
+        package enum Kind: Sendable, Equatable {
+            case added
+            case returned(afterRemovalAt: Timestamp)
+            case replaced
+            /// The file's secret waits behind the keystore's.
+            case spare(hasNoPIN: Bool)
+            case renamed(from: String)
+            case pinDropped
+        }
+
+        package let record: Record
+        package let kind: Kind
+    }
 
     private enum Match {
         /// `isSameSecret` is false if its PIN has changed since.
@@ -41,17 +35,26 @@ package struct Merge: Sendable {
 
     package private(set) var added: Int = 0
     package private(set) var unchanged: Int = 0
-    /// Those left out because the keystore holds another secret for the same thing.
+    /// Those in which the keystore's secret stays in use.
     package private(set) var conflicts: [Conflict] = []
     /// Those in which the file's secret took the place of the keystore's.
     package private(set) var replaced: [Conflict] = []
+
+    package private(set) var changes: [Change] = []
 
     private let takes: Rule
     private let incomingLines: [String: SecretLine]
     /// Each account's secrets as they were before the merge.
     private var storedLines: [String: SecretLine] = [:]
 
-    fileprivate init(_ incoming: [Record], taking takes: @escaping Rule) {
+    /// When each user was last removed at each host, as far as the history goes back.
+    private let removals: [[String]: Timestamp]
+    /// The secrets that `finish` moves up, since they may be the ones that the server has.
+    private var spares: [Record] = []
+
+    fileprivate init(_ incoming: [Record], into records: Transaction, taking takes: @escaping Rule) {
+        let removed = ((try? records.history()) ?? []).filter { $0.action == HistoryEvent.Action.remove.rawValue }
+        removals = Dictionary(removed.map { ([$0.user, $0.host], $0.time) }, uniquingKeysWith: max)
         incomingLines = Dictionary(grouping: incoming, by: \.subject).mapValues(SecretLine.init)
         self.takes = takes
     }
@@ -83,23 +86,57 @@ package struct Merge: Sendable {
             }
             replaced.append(conflict)
             record = conflict.successor
+            note(.replaced, of: record)
+            if record.name != conflict.stored.name { note(.renamed(from: conflict.stored.name), of: record) }
+            if conflict.dropsPIN { note(.pinDropped, of: record) }
             // A secret that no server has confirmed displaces nothing.
             if incoming.isConfirmed { try displace(rivals(of: incoming, in: line), in: records) }
-        case .new: break
+        case .new:
+            let removal = removals.isEmpty ? nil : removals[[record.user, InventoryEntry(record).host]]
+            note(removal.map { .returned(afterRemovalAt: $0) } ?? .added, of: record)
         }
         added += 1
         return try insert(record, secret: secret, beside: line, into: records)
     }
 
-    fileprivate func conflictToReplace(_ incoming: Record, secret: UnsafeRawBufferPointer, in records: Transaction)
+    /// Stores a secret that is not taken into use. It stays out of lists until a login shows that the server has it.
+    fileprivate mutating func keepAsSpare(_ conflict: Conflict, secret: UnsafeRawBufferPointer, in records: Transaction)
         throws
-        -> Conflict?
+    {
+        let line = try records.line(of: conflict.incoming.subject)
+        var spare = try line[conflict.incoming.id] ?? Self.holder(of: secret, among: line.records, in: records)
+        if spare == nil {
+            var record = conflict.successor
+            record.isDisplaced = true
+            spare = try insert(record, secret: secret, beside: line, into: records).flatMap(records.record(id:))
+            note(.spare(hasNoPIN: conflict.dropsPIN), of: conflict.stored)
+        }
+        spare.map { spares.append($0) }
+        // A refusal of the stored secret is no longer best explained by a wrong PIN.
+        if conflict.isIncomingNewer { try records.update(id: conflict.stored.id) { $0.isInDoubt = true } }
+    }
+
+    fileprivate func finish(in records: Transaction) throws {
+        func place(inFile record: Record) -> Int {
+            incomingLines[record.subject]?.records.firstIndex { $0.id == record.id } ?? 0
+        }
+        for spare in spares.sorted(by: { place(inFile: $0) > place(inFile: $1) }) {
+            try records.changeLine(of: spare.subject) { $0.tryNext(spare.id) }
+        }
+    }
+
+    fileprivate func conflictToReplace(_ incoming: Record, secret: UnsafeRawBufferPointer, in records: Transaction)
+        throws -> Conflict?
     {
         guard !incoming.isDisplaced,
             case .conflict(let conflict, canReplace: true) = try match(
                 incoming, secret: secret, with: records.line(of: incoming.subject), in: records)
         else { return nil }
         return conflict
+    }
+
+    private mutating func note(_ kind: Change.Kind, of record: Record) {
+        changes.append(Change(record: record, kind: kind))
     }
 
     private func match(
@@ -150,7 +187,8 @@ package struct Merge: Sendable {
         if let displaced = try records.record(id: incoming.id) {
             try records.update(id: displaced.id) { stored in
                 stored.isDisplaced = false
-                if stored.name == Identity(stored)?.serviceName { stored.name = record.name }
+                stored.wasRefused = false
+                stored.name = record.name
                 stored.turn = record.turn
                 stored.isInDoubt = record.isInDoubt
             }
@@ -181,36 +219,51 @@ package struct Merge: Sendable {
     }
 }
 
+/// A backup or an import.
+package protocol RecordFile: Sendable {
+    var records: [Record] { get }
+    /// What a backup brings counts as backed up, and is stored even where it is not taken into use.
+    var isBackup: Bool { get }
+    func visitAll(_ visit: Transaction.Visitor) throws
+}
+
+extension Backup: RecordFile {
+    package var isBackup: Bool { true }
+}
+
+extension IdentityImport: RecordFile {
+    package var records: [Record] { entries.map(\.record) }
+    package var isBackup: Bool { false }
+
+    package func visitAll(_ visit: Transaction.Visitor) throws {
+        for (record, secret) in entries { try secret.withUnsafeBytes { try visit(record, $0) } }
+    }
+}
+
 extension Keystore {
     /// One transaction.
-    package func add(_ identities: IdentityImport, replacing: Bool) throws -> Merge {
+    package func merge(_ file: some RecordFile, taking takes: @escaping Merge.Rule) throws -> Merge {
         try write { records in
-            var merge = Merge([]) { _ in replacing }
-            for (record, secret) in identities.entries {
-                _ = try secret.withUnsafeBytes { try merge.add(record, secret: $0, to: records) }
+            var merge = Merge(file.records, into: records, taking: takes)
+            try file.visitAll { record, secret in
+                let id = try merge.add(record, secret: secret, to: records)
+                guard file.isBackup else { return }
+                if let id { try records.updateNote(of: id) { $0.backedUpAt = $0.backedUpAt ?? .now } }
+                if let conflict = merge.conflicts.last, conflict.incoming.id == record.id {
+                    try merge.keepAsSpare(conflict, secret: secret, in: records)
+                }
             }
+            try merge.finish(in: records)
             return merge
         }
     }
 
-    /// One transaction.
-    package func restore(_ backup: Backup, taking takes: @escaping Merge.Rule) throws -> Merge {
-        try write { records in
-            var merge = Merge(backup.records, taking: takes)
-            try backup.visitAll { record, secret in
-                guard let id = try merge.add(record, secret: secret, to: records) else { return }
-                try records.updateNote(of: id) { $0.backedUpAt = $0.backedUpAt ?? .now }
-            }
-            return merge
-        }
-    }
-
-    /// What a restore that replaces would replace. Nothing is changed.
-    package func replacements(by backup: Backup) throws -> [Conflict] {
-        let merge = Merge(backup.records) { _ in true }
-        return try read { records in
+    /// What a merge that takes every secret of the file would replace. Nothing is changed.
+    func replacements(by file: some RecordFile) throws -> [Conflict] {
+        try read { records in
+            let merge = Merge(file.records, into: records) { _ in true }
             var conflicts: [Conflict] = []
-            try backup.visitAll { record, secret in
+            try file.visitAll { record, secret in
                 if let conflict = try merge.conflictToReplace(record, secret: secret, in: records) {
                     conflicts.append(conflict)
                 }

@@ -25,6 +25,22 @@ extension ConsentError: Explainable {
     }
 }
 
+extension PINError: Explainable {
+    package var explanation: Explanation {
+        switch self {
+        case .blank: Explanation("the PIN is empty", .advice("choose a few digits or letters"))
+        case .lostByEnrolling(let user):
+            Explanation(
+                "the stored identity of \(user.description) has a PIN, and the new one would have none, so nothing was changed",
+                .commandLine("get a new code, and pass --pin-file F to set a PIN, or --no-pin to go without"))
+        case .lostByMerging(let conflicts):
+            Explanation(
+                "nothing was changed, because the file's secret has no PIN for: \(DisplayText.sample(of: conflicts, \.title))",
+                .commandLine("pass --no-pin to take it anyway; a login with --change-pin then sets a PIN again"))
+        }
+    }
+}
+
 extension Attendance.Obstacle {
     /// `need` is a whole clause.
     package func blocking(_ need: DisplayText) -> DisplayText {
@@ -119,10 +135,10 @@ extension Caution {
         switch self {
         case .damagedRecordMayFit: Explanation("a damaged record may also fit this link")
         case .wrongCredential(let error), .wayDoesNotWork(let error): Explanation(error)
-        case .shortPassphrase:
+        case .spaceAroundPIN:
             Explanation(
-                "this passphrase is very short, so a thief with a copy could guess it",
-                .advice("four random words are enough"))
+                "the PIN starts or ends with a space, which counts as part of it",
+                .advice("leave it out, unless the PIN was chosen with it"))
         case .commandHasOldPassphrase:
             Explanation(
                 "the passphrase command is tried before any prompt, and may still print the old passphrase",
@@ -131,9 +147,8 @@ extension Caution {
             Explanation(
                 "the TPM has no lockout password, so whoever can use it can reset its count of wrong PINs",
                 .advice("set one with tpm2_changeauth -c lockout, or choose a long PIN"))
-        case .pinGivenButNotSet: Explanation("a PIN file is given, but no PIN is set", .setPIN)
-        case .pinDropped(let user):
-            Explanation("the stored identity of \(user.description) has a PIN, but the new one gets none", .setPIN)
+        case .pinGivenButNotSet: Explanation("TIQR_PIN_FILE serves logins, so this identity gets no PIN", .setPIN)
+
         }
     }
 }

@@ -11,6 +11,10 @@ extension SlotError: Explainable {
             Explanation(
                 "wrong passphrase", .advice("check the keyboard layout and Caps Lock"),
                 hasRecoveryCode ? .advice("if it is forgotten, give the recovery code in its place") : .startOver)
+        case .shortPassphrase:
+            Explanation(
+                "a new passphrase needs at least \(Passphrase.leastCharacters) characters",
+                .advice("four random words make a good one"))
         case .wrongRecoveryCode:
             Explanation("wrong recovery code", .advice("it has seven groups of four letters and digits"), .startOver)
         case .noPassphrase: Explanation("this keystore has no passphrase", .commandLine("open it with --key-file"))

@@ -34,7 +34,8 @@ extension Command {
     static let open: Command = Command(
         "open", ["[SOURCE]"], summary: "Enrol or log in, as the code says",
         details: "It always asks, since anything can hand it a link: it is what a click in the browser runs.",
-        options: [.notify, .expireAfter, .name, .pin, .replace, .identity, .pause, .deleteSource] + Option.source,
+        options: [.notify, .expireAfter, .name, .pin, .dropPIN, .replace, .identity, .pause, .deleteSource]
+            + Option.source,
         examples: ["open --notify --screen"]
     ) { context, flows in
         try context.arguments.allow(.expireAfter, onlyWith: .notify)

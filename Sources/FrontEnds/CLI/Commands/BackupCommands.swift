@@ -22,9 +22,8 @@ extension Command {
         guard !path.isEmpty, path != "-" else { throw context.arguments.usage("a backup needs the name of a new file") }
         guard !Files.exists(path) else { throw KeystoreError.exists(path: path) }
         let keystore = try context.run(flows.provenKeystore())
-        let passphrase = try context.secret(.backupPassphrase, from: .backupPassphraseFile, isNew: true)
+        let saved = try context.run(flows.backUp(keystore, to: path))
         let console = context.console
-        let saved = try console.showingProgress("Backing up") { try keystore.backUp(to: path, passphrase: passphrase) }
         if saved.damaged > 0 {
             console.warn(
                 .counted(
@@ -39,11 +38,11 @@ extension Command {
     static let restore: Command = Command(
         "restore", ["FILE"], summary: "Add the identities of a backup",
         details: """
-            Creates the keystore if there is none. Known identities are left alone, and one with another secret is \
-            counted as a conflict. With --replace the backup's secret is used, and with --newer the later one. \
-            A secret that gives way is kept until a login shows which the server has.
+            Creates the keystore if there is none. Where an identity has another secret in the backup, \
+            that is stored as the next to try. With --replace the backup's secret is used first, and with --newer the \
+            later one. A secret that gives way is kept until a login shows which the server has.
             """,
-        options: [.backupPassphraseFile, .replace, .newer, .startOver]
+        options: [.backupPassphraseFile, .replace, .newer, .dropPIN, .startOver]
     ) { context, flows in
         let arguments = context.arguments
         try arguments.forbid(.newer, with: .replace)
@@ -52,25 +51,38 @@ extension Command {
         flow.isPassphraseTyped = !arguments.has(.backupPassphraseFile)
         guard !arguments.has(.startOver) else {
             let fresh = try context.run(flow.startOver())
-            try context.console.done(fresh.merge.json + ["oldKeystore": fresh.oldFile], fresh.merge.summary)
+            try context.console.report(fresh.merge, adding: ["oldKeystore": fresh.oldFile])
             if let oldFile = fresh.oldFile { context.console.note("The old keystore is now \(oldFile).") }
             return
         }
         let existing = try context.run(flows.existingKeystore())
-        let conflicts: RestoreFlow.Conflicts =
-            arguments.has(.replace) ? .replace : arguments.has(.newer) ? .takeNewer : .leave
+        let merging = context.mergeFlow(flows)
         let merge = try context.run(
-            flow.restore(conflicts) { try existing.map(Step.done) ?? flows.keystoreCreatingIfMissing() })
-        try context.console.done(merge.json + ["conflicting": merge.conflictsJSON], merge.summary)
+            flow.restore(by: merging) { try existing.map(Step.done) ?? flows.keystoreCreatingIfMissing() })
+        try context.console.report(merge, adding: ["conflicting": merge.conflictsJSON])
         context.console.warn(of: merge.conflicts, \.whyLeftAlone.line)
         context.console.warn(of: merge.replaced.filter(\.isStepBackInTime)) {
             "\($0.title) now uses the older secret, and keeps the other to try next: \($0.dates)"
         }
-        context.console.warn(of: merge.replaced.filter(\.dropsPIN), \.lossOfPIN)
+    }
+}
+
+extension Context {
+    func mergeFlow(_ flows: Flows) -> MergeFlow {
+        MergeFlow(
+            arguments.has(.replace) ? .replace : arguments.has(.newer) ? .takeNewer : .leave,
+            mayDropPINs: arguments.has(.dropPIN), flows: flows)
     }
 }
 
 extension Console {
+    /// The counts, and then a line for each change.
+    func report(_ merge: Merge, adding members: JSONObject = [:]) throws {
+        let lines = {
+            [output.paint(merge.summary, .good)] + merge.changes.map { "  \(output.flowed($0.words, indent: 2))" }
+        }
+        try result(merge.json + members, text: isQuiet ? nil : lines().joined(separator: "\n"))
+    }
     func warn(of conflicts: [Conflict], _ describe: (Conflict) -> DisplayText) {
         let shown = conflicts.prefix(5)
         for conflict in shown { warn(describe(conflict)) }

@@ -1,9 +1,11 @@
 import Authenticator
+import TiqrClient
 import TiqrProtocol
 
 extension Option {
     static let name: Option = Option("--name", "N", help: "What to call the identity; the service's name by default")
     static let pin: Option = Option("--pin", help: "Protect it with a PIN that only the server can check")
+    static let dropPIN: Option = Option("--no-pin", help: "Replace an identity even if it loses its PIN by that")
     static let replace: Option = Option("--replace", help: "Replace an identity that is already stored")
 }
 
@@ -15,7 +17,7 @@ extension Command {
             one. The new secret is stored before it is sent, and one that it replaces is kept until a login with the \
             new one has worked.
             """,
-        options: [.name, .pin, .replace, .secretFile, .expect, .batch, .jobs] + Option.source,
+        options: [.name, .pin, .dropPIN, .replace, .secretFile, .expect, .batch, .jobs] + Option.source,
         examples: ["enroll shot.png", "enroll --pin --name work 'tiqrenroll://https://...'"]
     ) { context, flows in
         if let jobs = try Batch.jobs(in: context, flows: flows) { return try context.enrollBatch(jobs: jobs, flows) }
@@ -29,8 +31,9 @@ extension Command {
 extension Context {
     func enroll(_ challenge: EnrollmentChallenge, rule: Attendance.Rule, _ flows: Flows) throws {
         let request = try enrollmentRequest(rule: rule, flows)
-        let success = try run(
-            EnrollmentFlow.enroll(challenge, request, flows: flows) { try flows.keystoreCreatingIfMissing() })
+        let flow = try run(
+            EnrollmentFlow.prepare(request, for: challenge, flows: flows) { try flows.keystoreCreatingIfMissing() })
+        let success = try run(flow.start(challenge))
         try Expectation(arguments)?.checkSuccess(success.json)
         guard flows.wire.sendsSecret else {
             return try console.done(success.json, "The server said yes, but no secret was sent, so none is kept.")
@@ -41,6 +44,24 @@ extension Context {
             Now finish the enrolment in the browser.
             Then back up, so that losing this machine does not lock you out: tiqr-client backup FILE
             """)
+        // The enrolment has succeeded, whatever comes of this.
+        if !console.isJSON { try? tidyUp(after: success.identity, flow, flows) }
+    }
+
+    private func tidyUp(after identity: Identity, _ flow: EnrollmentFlow, _ flows: Flows) throws {
+        guard flows.attendance.asksAboutSlips else { return }
+        let twins = try flows.twins(of: identity, in: flow.keystore)
+        guard flow.asks else {
+            for twin in twins.prefix(1) {
+                console.note(
+                    "An older identity has the same name. If the service no longer lists it: tiqr-client remove \(twin.id)"
+                )
+            }
+            return
+        }
+        for twin in try run(flows.offerToRemove(twins: twins[...], from: flow.keystore)) {
+            console.note("Removed \(twin.name) (\(twin.user)).")
+        }
     }
 
     fileprivate func enrollBatch(jobs: Int, _ flows: Flows) throws {
@@ -59,11 +80,13 @@ extension Context {
         request.choices.replaces = arguments.has(.replace)
         request.choices.secret = try testersSecret(for: flows)
         request.isOneOfMany = arguments.has(.batch)
-        if arguments.has(.pin) {
+        try arguments.forbid(.dropPIN, with: .pin, .pinFile)
+        if arguments.has(.pin) || arguments.has(.pinFile) {
             request.pin = .wanted
+        } else if arguments.has(.dropPIN) {
+            request.pin = .refused
         } else if try file(named: .pinFile) != nil {
-            // The variable is there for logins too.
-            request.pin = .overlooked(isWorthAsking: arguments.has(.pinFile))
+            request.pin = .atHandForLogins
         }
         return request
     }

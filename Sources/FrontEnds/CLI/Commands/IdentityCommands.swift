@@ -85,6 +85,10 @@ extension Context {
 }
 
 extension InventoryEntry {
+    fileprivate var remarks: DisplayText {
+        ((record.isConfirmed ? [] : [state]) + (marks.isEmpty ? [] : [marks])).joined(separator: ", ")
+    }
+
     fileprivate var resultMembers: JSONObject { [identity == nil ? "credential" : "identity": json] }
 }
 
@@ -95,15 +99,20 @@ extension DisplayText {
 // A pipe gets the identifiers and codes that scripts know, and a terminal names and words.
 extension Palette {
     fileprivate func table(of entries: [InventoryEntry]) -> DisplayText {
+        var shown: [(column: Column, cell: (InventoryEntry) -> DisplayText)] = [
+            (Column("ID", .spare), { "\($0.id)" }), (Column("NAME"), { .cell($0.name) }),
+        ]
         // A column that would only repeat the names is left out.
-        let showsService = entries.contains { $0.serviceName != $0.name } && (columns ?? .max) >= 100
-        let rows: [[DisplayText]] = entries.map { entry in
-            let use: DisplayText = entry.record.isConfirmed ? entry.note.lastUsedAt?.words ?? "never" : "unconfirmed"
-            return ["\(entry.id)", .cell(entry.name)] + (showsService ? [.cell(entry.serviceName)] : [])
-                + [.cell(isTerminal ? entry.userName : entry.user), entry.place, use]
+        if entries.contains(where: { $0.serviceName != $0.name }) {
+            shown.append((Column("SERVICE", .spare), { .cell($0.serviceName) }))
         }
-        let names = [Column("ID", .whole), Column("NAME")] + (showsService ? [Column("SERVICE")] : [])
-        return table(names + [Column("USER"), Column("HOST", .clippedAtStart), Column("LAST USED", .whole)], rows)
+        shown.append((Column("USER"), { .cell(isTerminal ? $0.userName : $0.user) }))
+        if isTerminal, entries.contains(where: { !$0.remarks.isEmpty }) {
+            shown.append((Column("NOTE", .essential), \.remarks))
+        }
+        shown.append((Column("HOST", .clippedAtStart), \.place))
+        shown.append((Column("LAST USED", .spare), { $0.record.isConfirmed || isTerminal ? $0.lastUse : $0.state }))
+        return table(shown.map(\.column), entries.map { entry in shown.map { $0.cell(entry) } })
     }
 
     fileprivate func table(of events: ArraySlice<HistoryEvent>, userNames: [String: String]) -> DisplayText {

@@ -10,17 +10,17 @@ extension Command {
             "authenticationUrl": URL, "ocraSuite": SUITE, "identities": { USER: { "secret": HEX } } } }. \
             A bad entry changes nothing. Creates the keystore if there is none.
             """,
-        options: [.replace]
+        options: [.replace, .dropPIN]
     ) { context, flows in
         try context.takeSecretsFromStandardInput(for: flows)
         let identities = try IdentityImport(CodeSource.read(context.arguments.operand(0)))
-        let merge = try context.run(flows.keystoreCreatingIfMissing()).add(
-            identities, replacing: context.arguments.has(.replace))
-        try context.console.done(merge.json, merge.summary)
+        let keystore = try context.run(flows.keystoreCreatingIfMissing())
+        let merge = try context.run(context.mergeFlow(flows).start(identities, into: keystore))
+        try context.console.report(merge)
         context.console.warn(of: merge.conflicts) {
             "the keystore holds another secret for \($0.title) and keeps it; --replace takes the file's instead"
         }
-        context.console.warn(of: merge.replaced.filter(\.dropsPIN), \.lossOfPIN)
+
     }
 
     static let completions: Command = Command(

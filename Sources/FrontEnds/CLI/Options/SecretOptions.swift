@@ -9,8 +9,9 @@ extension Context {
     /// By option. A pipe gives its line only once, and a process has only one of each.
     private static let linesRead: Mutex<[String: SecretBytes]> = Mutex([:])
 
-    func secret(_ role: SecretRole, from option: Option, isNew: Bool) throws -> SecretBytes {
-        guard let path = try file(named: option) else { return try askSecret(role, or: option, isNew: isNew) }
+    /// - Parameter new: The request, if the secret is being chosen.
+    func secret(_ role: SecretRole, from option: Option, new: SecretRequest? = nil) throws -> SecretBytes {
+        guard let path = try file(named: option) else { return try askSecret(role, or: option, new: new) }
         return try Self.linesRead.withLock { lines in
             let line = try lines[option.name] ?? SecretFiles.line(at: path, holding: role)
             lines[option.name] = line
@@ -23,7 +24,7 @@ extension Context {
         if Self.isStandardInput(flows.access.passphraseFile) { try flows.access.passphraseFromFile() }
         if Self.isStandardInput(flows.access.slotPINFile) { try flows.access.slotPINFromFile() }
         for option in [Option.pinFile, .newPINFile] where Self.isStandardInput(try file(named: option)) {
-            _ = try secret(.pin, from: option, isNew: false)
+            _ = try secret(.pin, from: option)
         }
     }
 
@@ -39,10 +40,11 @@ extension Context {
         try arguments[option] ?? option.variable.flatMap(Environment.path)
     }
 
-    private func askSecret(_ role: SecretRole, or option: Option, isNew: Bool) throws -> SecretBytes {
+    private func askSecret(_ role: SecretRole, or option: Option, new: SecretRequest?) throws -> SecretBytes {
         let prompt = try prompt(
-            for: isNew ? "a new \(role.noun) is needed" : "a \(role.noun) is needed", or: "pass \(option.name)")
-        let secret = try isNew ? prompt.newSecret(role.noun) : prompt.secret("Enter the \(role.noun): ")
+            for: new == nil ? "a \(role.noun) is needed" : "a new \(role.noun) is needed", or: "pass \(option.name)")
+        let secret =
+            try new.map { try prompt.newSecret(role.noun, for: $0) } ?? prompt.secret("Enter the \(role.noun): ")
         // Sending it would only cost one of the server's attempts.
         guard secret.count > 0 else { throw Cancelled() }
         return secret

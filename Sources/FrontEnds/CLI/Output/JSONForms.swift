@@ -71,10 +71,27 @@ extension SlotSummary {
 }
 
 extension Merge {
-    var json: JSONObject { ["added": added, "unchanged": unchanged, "conflicts": conflicts.count] }
+    var json: JSONObject {
+        ["added": added, "unchanged": unchanged, "conflicts": conflicts.count, "changes": changes.map(\.json)]
+    }
 
     var conflictsJSON: [JSONObject] {
         conflicts.map { $0.json(using: "keystore") } + replaced.map { $0.json(using: "backup") }
+    }
+}
+
+extension Merge.Change {
+    fileprivate var json: JSONObject {
+        let change =
+            switch kind {
+            case .added: "added"
+            case .returned: "returned"
+            case .replaced: "replaced"
+            case .spare: "spare"
+            case .renamed: "renamed"
+            case .pinDropped: "pin_dropped"
+            }
+        return ["id": record.id, "name": record.name, "user": record.user, "change": change]
     }
 }
 

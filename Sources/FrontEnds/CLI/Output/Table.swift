@@ -8,6 +8,8 @@ struct Column {
         case clippedAtStart
         /// It is whole or absent. The last of these goes first.
         case whole
+        /// It is left out rather than have any other cut. The first of these goes first.
+        case spare
         /// It is always whole.
         case essential
 
@@ -49,7 +51,8 @@ extension Palette {
         guard let columns else { return wanted }
         func total(_ widths: [Int]) -> Int { widths.filter { $0 > 0 }.reduce(-Column.gap) { $0 + $1 + Column.gap } }
         var widths = wanted
-        var least = zip(wanted, table).map { $1.fit.isClipped ? min($0, Column.leastWidth) : $0 }
+        for index in table.indices where table[index].fit == .spare && total(widths) > columns { widths[index] = 0 }
+        var least = zip(widths, table).map { $1.fit.isClipped ? min($0, Column.leastWidth) : $0 }
         for index in table.indices.reversed() where table[index].fit == .whole && total(least) > columns {
             least[index] = 0
             widths[index] = 0

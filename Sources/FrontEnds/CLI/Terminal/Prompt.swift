@@ -14,9 +14,9 @@ struct Prompt: Sendable {
     private static let lineLimit: Int = 256 << 10
 
     /// The English ones count in every language.
-    private static let yeses: [String] = ["y" as DisplayText, "yes"].flatMap {
-        [$0.description, $0.english.description]
-    }
+    private static let yeses: [String] = spellings(of: ["y", "yes"])
+    private static let noes: [String] = spellings(of: ["n", "no"])
+    private static let triesForNewSecret: Int = 3
 
     /// The last answer that was given, by any prompt of this process.
     private static let lastAnswer: Mutex<HeldKey<String>> = Mutex(HeldKey())
@@ -38,10 +38,18 @@ struct Prompt: Sendable {
     }
 
     /// Only a yes, typed after the question appeared, approves.
-    func confirm(_ approval: Approval) throws -> Bool {
-        let lines = [palette.describe(approval), "\(palette.paint(approval.question, .strong)) [y/N] "]
-        let answer = try answer(to: lines.filter { !$0.isEmpty }.joined(separator: "\n"))
-        return Self.yeses.contains(answer.trimmed.asciiLowercased)
+    ///
+    /// - Parameter needsClearNo: Asks again after anything but yes or no. Otherwise all that is not yes is no.
+    func confirm(_ approval: Approval, needsClearNo: Bool = false) throws -> Bool {
+        let title = palette.paint(approval.question, .strong)
+        let question: DisplayText = needsClearNo ? "\(title) [y/n] " : "\(title) [y/N] "
+        var text = [palette.describe(approval), question].filter { !$0.isEmpty }.joined(separator: "\n")
+        while true {
+            let answer = try answer(to: text).trimmed.asciiLowercased
+            if Self.yeses.contains(answer) { return true }
+            if !needsClearNo || Self.noes.contains(answer) { return false }
+            text = "Answer y or n." + "\n" + question
+        }
     }
 
     /// Returns the index of the chosen title.
@@ -92,19 +100,27 @@ struct Prompt: Sendable {
     }
 
     /// Asks twice, since a typo in a new passphrase or PIN locks a person out.
-    func newSecret(_ name: DisplayText) throws -> SecretBytes {
-        for triesLeft in (0..<3).reversed() {
-            let first = try secret("New \(name): ")
-            guard first.count > 0 else {
-                throw Failure(.usage, "the \(name) is empty", hint: "run it again and type one")
+    func newSecret(_ name: DisplayText, for request: SecretRequest) throws -> SecretBytes {
+        var triesLeft = Self.triesForNewSecret
+        while true {
+            do {
+                let first = try secret("New \(name): ")
+                try request.check(new: first)
+                if try secret("Repeat the \(name): ").matches(first) { return first }
+                throw Failure(.usage, "the two entries differ", hint: "run it again, and type the same \(name) twice")
+            } catch let error as any CodedError where error.code == .usage {
+                if !request.mayFollowSpentLink { triesLeft -= 1 }
+                guard triesLeft > 0 else { throw error }
+                say(Explanation(error).message.asSentence + " " + "Try again.")
             }
-            if try secret("Repeat the \(name): ").matches(first) { return first }
-            if triesLeft > 0 { say("The two entries differ. Try again.") }
         }
-        throw Failure(.usage, "the two entries differ", hint: "run it again, and type the same \(name) twice")
     }
 
     func say(_ text: DisplayText) { write("\(palette.flowed(text))\n") }
+
+    private static func spellings(of words: [DisplayText]) -> [String] {
+        words.flatMap { [$0.description, $0.english.description] }
+    }
 
     private func answer(to question: DisplayText) throws -> String {
         try awaitRelease()

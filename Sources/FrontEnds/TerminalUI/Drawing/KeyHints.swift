@@ -27,7 +27,7 @@ extension App {
         case .question where isHoldingQuestionBack: []
         case .question(let question):
             [KeyHint(ExtraKey(key: "y", meaning: question.verb, run: question.yes))] + question.others.map(KeyHint.init)
-                + [KeyHint(question.loss == nil ? "any other key" : "n", "no")]
+                + [question.wayOut]
         case .field(let field):
             [KeyHint("Enter", "go on")] + (field.completesPaths ? [KeyHint("Tab", "complete the path")] : []) + [
                 KeyHint("Esc", field.canClose ? "cancel" : "quit")
@@ -39,5 +39,12 @@ extension App {
                 + (message.canClose ? [KeyHint("Esc", "back")] : [])
                 + [KeyHint("q", "quit")]
         }
+    }
+}
+
+extension Confirmation {
+    fileprivate var wayOut: KeyHint {
+        if others.contains(where: { $0.key == "n" }) { return KeyHint("Esc", "cancel") }
+        return KeyHint(loss == nil ? "any other key" : "n", "no")
     }
 }

@@ -86,10 +86,12 @@ extension Frame {
         func line(_ text: DisplayText, _ style: Style) -> Line {
             [(text.clipped(to: width, mark: ellipsis).padded(to: width), isSelected ? .selected : style)]
         }
-        let title: DisplayText =
+        var title: DisplayText =
             entry.name == entry.serviceName ? "\(entry.name)" : "\(entry.name) (\(entry.serviceName))"
+        if entry.distinction?.differsInHost == true, layout != .table { title = "\(entry.host): \(title)" }
         let name: DisplayText = "\(isSelected ? ">" : " ") \(title)"
-        let user: DisplayText = entry.record.isConfirmed ? "\(entry.userName)" : "\(entry.state): \(entry.userName)"
+        let known = entry.told(apart: "\(entry.userName)")
+        let user: DisplayText = entry.record.isConfirmed ? known : "\(entry.state): \(known)"
         return switch layout {
         case .oneLine: [line("\(name)  \(user)", .plain)]
         case .twoLines: [line(name, .strong), line("  \(user)", .plain)]
@@ -98,7 +100,7 @@ extension Frame {
                 line(
                     row(
                         [
-                            name, user, entry.place, entry.note.lastUsedAt?.words ?? "never",
+                            name, user, entry.place, entry.lastUse,
                             entry.note.backedUpAt?.words ?? "no",
                         ], width: width), .plain)
             ]
@@ -133,12 +135,15 @@ extension Frame {
     private func details(of entry: InventoryEntry, in list: EntryList, area: Area, isWide: Bool, showsLogo: Bool)
         -> [Line]
     {
-        let few = [
-            Fact("Host", entry.place),
-            Fact("State", entry.identity?.hasPIN == true ? "\(entry.state), with a PIN" : entry.state),
-            Fact("Last used", entry.note.lastUsedAt?.words ?? "never"),
-            Fact("Backed up", entry.note.backedUpAt?.words ?? "no; press b"),
-        ]
+        let userID = entry.user == entry.userName ? [] : [Fact("User id", .brief(entry.user))]
+        let few =
+            userID + [
+                Fact("Host", entry.place),
+                Fact("State", entry.identity?.hasPIN == true ? "\(entry.state), with a PIN" : entry.state),
+                Fact("Enrolled", entry.record.enrolledAt?.words ?? "unknown"),
+                Fact("Last used", entry.lastUse),
+                Fact("Backed up", entry.note.backedUpAt?.words ?? "no; press b"),
+            ]
         let logo =
             showsLogo && screen.showsPictures
             ? Logo(of: entry.identity).map { lines(of: $0, step: isWide ? 1 : 2) } : nil

@@ -34,6 +34,8 @@ final class App {
     /// The one that the screen is busy with.
     var openOffer: Offers.Offer?
     var waitingSource: CodeSource?
+    /// Each shows how work ended that went on behind the lock screen.
+    var waitingOutcomes: [() -> Void] = []
     /// Set until the screen has shown the question, so that no earlier key answers it.
     var hasUnseenQuestion: Bool = false
     /// The last `y`, or the key that last answered a question.
@@ -116,15 +118,18 @@ final class App {
 
     /// Shows progress while `work` runs on another thread, then calls `then` or `failed` on this one.
     ///
-    /// - Parameter changesThings: Esc then waits for the outcome, instead of going back at once.
+    /// - Parameter behindLock: For work that changes things, which Esc waits for and a lock does not stop. After a lock,
+    ///   this gets the result instead.
     func run<Value>(
-        _ title: DisplayText, changesThings: Bool = false, _ work: @escaping @Sendable (Cancellation) throws -> Value,
-        then: @escaping (Value) -> Void, failed: ((any Error) -> Void)? = nil
+        _ title: DisplayText, _ work: @escaping @Sendable (Cancellation) throws -> Value,
+        then: @escaping (Value) -> Void, failed: ((any Error) -> Void)? = nil,
+        behindLock: ((Result<Value, any Error>) -> Void)? = nil
     ) {
-        let job = Job(title: title, changesThings: changesThings, failed: failed ?? { self.show($0) })
+        let job = Job(title: title, changesThings: behindLock != nil, failed: failed ?? { self.show($0) })
         dialog = .working(job)
         // Made and used on this thread. The other one only hands it back.
         nonisolated(unsafe) let finish = { (result: Result<Value, any Error>) in
+            if job.isBehindLock { behindLock?(result) }
             guard case .working(let current) = self.dialog, current === job else { return }
             self.dialog = nil
             if self.quitsAfterWork { return self.quit() }
@@ -138,15 +143,25 @@ final class App {
     }
 
     /// Runs a change, then reads the list again whether it worked or not.
+    ///
+    /// - Parameter keptWhileLocked: Gives the part of the result that holds no key.
     func change<Value>(
         _ title: DisplayText, _ work: @escaping @Sendable (Cancellation) throws -> Value,
+        keptWhileLocked: @escaping (Value) throws -> Value = { $0 },
         then: @escaping (Value) -> Void, failed: ((any Error) -> Void)? = nil
     ) {
-        run(title, changesThings: true) { [keystore] cancellation in
+        func conclude(_ result: Result<Value, any Error>) {
+            do { then(try result.get()) } catch { (failed ?? show)(error) }
+        }
+        run(title) { [keystore] cancellation in
             (Result { try work(cancellation) }, try? keystore.map(EntryList.Content.init))
         } then: { result, content in
             content.map { self.list.replace(with: $0) }
-            do { then(try result.get()) } catch { (failed ?? self.show)(error) }
+            conclude(result)
+        } behindLock: { outcome in
+            let kept = Result { try keptWhileLocked(outcome.get().0.get()) }
+            self.waitingOutcomes.append { self.change(title, { _ in }, then: { conclude(kept) }) }
+            self.offerWhatWaits()
         }
     }
 

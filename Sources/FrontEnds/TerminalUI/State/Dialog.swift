@@ -22,6 +22,8 @@ final class Job {
     let cancellation: Cancellation = Cancellation()
     let clock: Stopwatch = Stopwatch()
     var viewfinder: Viewfinder?
+    /// Set if the app was locked while this was changing something. It goes on, and its outcome waits.
+    var isBehindLock: Bool = false
 
     init(title: DisplayText, changesThings: Bool, failed: @escaping (any Error) -> Void) {
         self.title = title

@@ -20,8 +20,9 @@ extension App {
         case (.question, .paste): hasUnseenQuestion = true
         case (.question(let question), .character("y")): close(then: question.yes)
         case (.question(let question), _):
-            if let other = question.others.first(where: { $0.key == input.scalar }) { return close(then: other.run) }
-            guard question.loss == nil || [.escape, .character("n"), .character("N")].contains(input) else { return }
+            let key = input.scalar == "N" ? "n" : input.scalar
+            if let other = question.others.first(where: { $0.key == key }) { return close(then: other.run) }
+            guard question.loss == nil || input == .escape || key == "n" else { return }
             show(question.loss ?? ConsentError.declined)
         case (.menu, .paste(let line)), (.message, .paste(let line)): if isUnlocked { take(CodeSource(typed: line)) }
         case (.menu(let menu), .pick(let index)) where index == menu.cursor.index: handleInDialog(.enter)
@@ -59,18 +60,23 @@ extension App {
 
     /// Asks twice, since a typo in a new passphrase or PIN locks a person out.
     func askNewSecret(
-        _ role: SecretRole, title: DisplayText, explanation: [DisplayText], then: @escaping (SecretBytes) -> Void
+        _ role: SecretRole, for request: SecretRequest, title: DisplayText, explanation: [DisplayText],
+        then: @escaping (SecretBytes) -> Void
     ) {
         func present(_ label: DisplayText, submit: @escaping (SecretBytes) -> Void) {
             let field = Field(title, label: label, explanation: explanation, isSecret: true, submit: submit)
             field.canClose = isUnlocked
             dialog = .field(field)
         }
+        func startAgain(because notice: Notice) {
+            askNewSecret(role, for: request, title: title, explanation: explanation, then: then)
+            self.notice = notice
+        }
         present("New \(role.noun)") { first in
+            do { try request.check(new: first) } catch { return startAgain(because: Notice(error)) }
             present("Repeat the \(role.noun)") { second in
                 guard !first.matches(second) else { return then(first) }
-                self.askNewSecret(role, title: title, explanation: explanation, then: then)
-                self.notice = Notice(style: .bad, text: "The two entries differ. Try again.")
+                startAgain(because: Notice(style: .bad, text: "The two entries differ. Try again."))
             }
         }
     }

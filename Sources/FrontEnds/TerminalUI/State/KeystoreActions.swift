@@ -39,8 +39,12 @@ extension App {
 
     private func restore(_ sealed: Backup.Sealed) {
         guard let keystore else { return }
-        present(try RestoreFlow(sealed, flows: flows).restore(.askAboutEach) { .done(keystore) }) {
-            self.succeed($0.summary)
+        let merging = MergeFlow(.askAboutEach, flows: flows)
+        present(try RestoreFlow(sealed, flows: flows).restore(by: merging) { .done(keystore) }) { merge in
+            self.succeed(merge.summary)
+            // The list shows what is simply new.
+            guard merge.changes.contains(where: { $0.kind != .added }) else { return }
+            self.dialog = .message(Message(title: "What the backup changed", paragraphs: merge.changes.map(\.words)))
         }
     }
 
@@ -61,18 +65,10 @@ extension App {
     }
 
     private func backUp(_ proven: Keystore, to path: String) {
-        guard !Files.exists(path) else { return show(KeystoreError.exists(path: path)) }
-        askNewSecret(
-            .backupPassphrase, title: "Back up",
-            explanation: ["The backup has a passphrase of its own. You need it to restore."]
-        ) { passphrase in
-            self.change("Backing up") { _ in
-                try proven.backUp(to: path, passphrase: passphrase)
-            } then: { saved in
-                self.succeed(
-                    saved.backedUpMessage(to: path),
-                    hint: saved.damaged > 0 ? "damaged records are not in it" : "keep it away from this machine")
-            }
+        present(try flows.backUp(proven, to: path)) { saved in
+            self.succeed(
+                saved.backedUpMessage(to: path),
+                hint: saved.damaged > 0 ? "damaged records are not in it" : "keep it away from this machine")
         }
     }
 }

@@ -10,6 +10,10 @@ extension App {
     /// Forgets the key and everything that was read with it.
     func lock(clearingCache: Bool) {
         guard let file = keystore?.file else { return }
+        if case .working(let job) = dialog, job.changesThings {
+            job.isBehindLock = true
+            dialog = nil
+        }
         cancelWork()
         if clearingCache { _ = try? file.clearCache() }
         keystore = nil

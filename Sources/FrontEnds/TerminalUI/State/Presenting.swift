@@ -18,7 +18,9 @@ extension App {
         case .done(let outcome):
             done(outcome)
         case .work(let activity, let work) where activity.changesThings:
-            change(activity.title, work, then: { next in proceed { next } }, failed: fail)
+            change(
+                activity.title, work, keptWhileLocked: { .done(try $0.outcomeSoFar()) },
+                then: { next in proceed { next } }, failed: fail)
         case .work(let activity, let work):
             run(activity.title, work, then: { next in proceed { next } }, failed: fail)
         case .choose(let choice, let take):
@@ -74,18 +76,19 @@ extension App {
                 explanation: ["Show that you have the way in that stays."], then: take)
         case .newPassphrase:
             askNewSecret(
-                .newPassphrase, title: "Change the passphrase",
+                .newPassphrase, for: request, title: "Change the passphrase",
                 explanation: ["It cannot be recovered if you forget it."], then: take)
         case .newSlotPIN:
             askNewSecret(
-                .pin, title: "TPM", explanation: ["A few digits are enough: the TPM counts wrong guesses."], then: take)
+                .pin, for: request, title: "TPM",
+                explanation: ["A few digits are enough: the TPM counts wrong guesses."], then: take)
         case .firstPassphrase(let path):
             let explanation: [DisplayText] = [
                 "tiqr-client approves Tiqr logins (SURFsecureID, eduID, privacyIDEA) as the phone app does.",
                 "First choose a passphrase for the keystore that will hold your secrets. It cannot be recovered if you forget it.",
                 "The keystore will be \(path)",
             ]
-            askNewSecret(.passphrase, title: "Welcome", explanation: explanation, then: take)
+            askNewSecret(.passphrase, for: request, title: "Welcome", explanation: explanation, then: take)
         case .pin(let identity):
             dialog = .field(
                 Field(
@@ -93,8 +96,12 @@ extension App {
                     submit: take))
         case .enrollmentPIN, .changedPIN:
             askNewSecret(
-                .pin, title: "A PIN for this identity",
+                .pin, for: request, title: "A PIN for this identity",
                 explanation: ["You will type it at every login. Only the server can tell if it is right."], then: take)
+        case .newBackupPassphrase:
+            askNewSecret(
+                .backupPassphrase, for: request, title: "Back up",
+                explanation: ["The backup has a passphrase of its own. You need it to restore."], then: take)
         case .backupPassphrase:
             dialog = .field(Field("Restore", label: "Backup passphrase", isSecret: true, submit: take))
         }
@@ -136,8 +143,8 @@ extension Question {
         case .contact: "contact it"
         case .enroll(let enrollment, _): enrollment.existing.isEmpty ? "enrol" : "replace"
         case .showResponse: "show it"
-        case .remove, .removeSlot: "remove"
-        case .keepRecoveryCode, .startOver: "go on"
+        case .remove, .removeTwin, .removeSlot: "remove"
+        case .keepRecoveryCode, .startOver, .enrollWithoutPIN: "go on"
         case .useBackupsSecret: "use the backup's"
         default: "approve"
         }

@@ -3,6 +3,7 @@ import Desktop
 import POSIX
 import Product
 import SafeText
+import TiqrClient
 import TiqrProtocol
 
 /// Getting a code in: from a source, or by watching.
@@ -50,7 +51,9 @@ extension App {
         openOffer.map { offers.close($0) }
         openOffer = nil
         guard isUnlocked, !list.isFiltering else { return }
-        if let source = waitingSource {
+        if !waitingOutcomes.isEmpty {
+            waitingOutcomes.removeFirst()()
+        } else if let source = waitingSource {
             waitingSource = nil
             take(source)
         } else if let next = offers.takeNext() {
@@ -92,11 +95,20 @@ extension App {
 
     private func enroll(_ challenge: EnrollmentChallenge) {
         guard let keystore else { return }
-        present(try EnrollmentFlow.enroll(challenge, .init(rule: .always), flows: flows) { .done(keystore) }) {
-            success in
-            self.list.select(id: success.identity.id)
-            self.succeed(success.identity.enrolledMessage(), hint: "finish in the browser, then press b to back up")
+        let preparing = {
+            try EnrollmentFlow.prepare(.init(rule: .always), for: challenge, flows: self.flows) { .done(keystore) }
         }
+        present(try preparing().then { $0.start(challenge) }) { self.showEnrolled($0.identity) }
+    }
+
+    private func showEnrolled(_ identity: Identity) {
+        func announce() {
+            list.select(id: identity.id)
+            succeed(identity.enrolledMessage(), hint: "finish in the browser, then press b to back up")
+        }
+        announce()
+        guard let keystore, let twins = try? flows.twins(of: identity, in: keystore) else { return }
+        present(flows.offerToRemove(twins: twins[...], from: keystore)) { _ in announce() }
     }
 
     private func logIn(_ challenge: AuthenticationChallenge) {

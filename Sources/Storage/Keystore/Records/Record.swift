@@ -25,6 +25,7 @@ package struct Record: Sendable, Equatable {
         var replaces: [String]?
         var displaced: Bool?
         var inDoubt: Bool?
+        var refused: Bool?
         var onItsWayUntil: Timestamp?
     }
 
@@ -46,7 +47,7 @@ package struct Record: Sendable, Equatable {
     ///   - terms: Further texts by which the record can be looked up.
     package init(
         kind: String, subject: String, terms: [String], name: String, user: String, isConfirmed: Bool,
-        enrolledAt: Timestamp, details: some RecordDetails
+        enrolledAt: Timestamp?, details: some RecordDetails
     ) throws {
         let members = Members(
             id: Random.hex(bytes: 8), kind: kind, subject: subject, terms: terms, name: name, user: user,
@@ -63,6 +64,7 @@ package struct Record: Sendable, Equatable {
     package var kind: String { stored.value.kind }
     package var subject: String { stored.value.subject }
     package var user: String { stored.value.user ?? "" }
+    /// Nil for an imported secret, whose age nobody knows.
     package var enrolledAt: Timestamp? { stored.value.enrolledAt }
     package var state: String { Self.state(isConfirmed: isConfirmed) }
 
@@ -94,6 +96,15 @@ package struct Record: Sendable, Equatable {
         get { stored.value.inDoubt == true }
         set { if newValue != isInDoubt { stored.value.inDoubt = newValue ? true : nil } }
     }
+
+    /// Whether the server refused the last response that was made with this secret.
+    package var wasRefused: Bool {
+        get { stored.value.refused == true }
+        set { if newValue != wasRefused { stored.value.refused = newValue ? true : nil } }
+    }
+
+    /// Whether the server's last word on this account was for this secret.
+    package var isProved: Bool { isConfirmed && !isInDoubt }
 
     /// Set while its enrolment may still reach the server.
     package var onItsWayUntil: Timestamp? {

@@ -33,13 +33,27 @@ package struct SecretLine: Sendable, Equatable {
     package var frontTurn: Int { records.first.map { $0.turn + 1 } ?? 0 }
     package var backTurn: Int { records.last.map { $0.turn - 1 } ?? 0 }
 
-    /// The server refused this secret.
-    package mutating func stepBack(_ id: String) {
-        guard records.count > 1, let index = records.firstIndex(where: { $0.id == id }) else { return }
-        let turn = backTurn
-        var record = records.remove(at: index)
-        record.turn = turn
-        records.append(record)
+    /// The server refused a response of this secret, which was sent at `time`.
+    ///
+    /// - Parameter stepsBack: False if the cause is more likely a wrong PIN, so that the secret keeps its place.
+    package mutating func refuse(_ id: String, sentAt time: Timestamp, stepsBack: Bool) {
+        guard let index = records.firstIndex(where: { $0.id == id }) else { return }
+        if !records[index].mayBeOnItsWay(at: time) { records[index].wasRefused = true }
+        guard stepsBack else { return }
+        records[index].isInDoubt = true
+        guard records.count > 1 else { return }
+        records[index].turn = backTurn
+        records.append(records.remove(at: index))
+    }
+
+    /// Makes a secret the next to try: right behind the first, or ahead of that too if the server has refused it.
+    package mutating func tryNext(_ id: String) {
+        guard let index = records.firstIndex(where: { $0.id == id }), index > 0, !records[index].wasRefused else {
+            return
+        }
+        let isFirstDead = records[0].wasRefused && !records[0].isProved
+        records.insert(records.remove(at: index), at: isFirstDead ? 0 : 1)
+        for place in records.indices { records[place].turn = records.count - place }
     }
 
     /// The server said that it took this secret. The others stay, since it may have taken one of them later.
@@ -72,6 +86,7 @@ package struct SecretLine: Sendable, Equatable {
         if let next = records.first, record.turn <= next.turn { record.turn = frontTurn }
         record.isConfirmed = true
         record.isDisplaced = false
+        record.wasRefused = false
         record.replacedIDs = []
         record.onItsWayUntil = nil
         change(&record)

@@ -13,17 +13,22 @@ package struct Passphrase: UnlockMethod {
         case otherNormalForm
     }
 
-    private static let leastAdvisedCharacters: Int = 8
+    /// Anything shorter could be tried in full on a stolen copy.
+    package static let leastCharacters: Int = 10
 
     private let text: SecretBytes
 
+    /// For opening. One that was set by an earlier version may have any length.
     package init(_ text: SecretBytes) { self.text = text }
 
     package var kind: Slot.Kind { .passphrase }
     package var name: String? { nil }
 
-    /// Whether all of its length could be tried on a stolen copy.
-    package var isVeryShort: Bool { text.read { $0.count { !UTF8.isContinuation($0) } } < Self.leastAdvisedCharacters }
+    /// Throws unless it may guard a new keystore, slot or backup. A letter with its accent is one character.
+    package func checkAsNew() throws {
+        let characters = try normalized(composed: true).read { $0.count { !UTF8.isContinuation($0) } }
+        guard characters >= Self.leastCharacters else { throw SlotError.shortPassphrase }
+    }
 
     package func newKey(salt: Bytes) throws -> (key: SecretBytes, parameters: Slot.Parameters) {
         let parameters = Slot.Parameters(salt: salt, cost: .standard)

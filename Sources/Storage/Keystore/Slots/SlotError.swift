@@ -2,6 +2,7 @@ import Product
 
 package enum SlotError: CodedError, Equatable {
     case wrongPassphrase(Passphrase.Slip?, hasRecoveryCode: Bool)
+    case shortPassphrase
     case wrongRecoveryCode
     case noPassphrase
     case wrongKeyFile(name: String, keystore: String)
@@ -19,7 +20,7 @@ package enum SlotError: CodedError, Equatable {
         switch self {
         case .wrongPassphrase, .wrongRecoveryCode, .noPassphrase, .wrongKeyFile, .noKeyFile, .otherKey: .wrongCredential
         case .damaged: .keystoreDamaged
-        case .noSuchKeyFileSlot, .noSuchSlot, .wouldLockOut, .onlyDevicesWouldStay: .usage
+        case .shortPassphrase, .noSuchKeyFileSlot, .noSuchSlot, .wouldLockOut, .onlyDevicesWouldStay: .usage
         }
     }
 }
