@@ -13,7 +13,7 @@ import zlib
 import pytest
 import segno
 from codes import LOGIN, OTHER_LOGIN, encoded, picture, texts
-from harness import ROOT, Tmux, copy_client, helper_program, preloadable
+from harness import FIXTURES, ROOT, Tmux, copy_client, helper_program, preloadable
 from PIL import Image, ImageDraw, ImageFilter
 
 STYLES = ["UTF8", "UTF8i", "ANSI", "ANSI256", "ANSIUTF8", "ANSIUTF8i", "ANSI256UTF8", "ASCII", "ASCIIi"]
@@ -289,3 +289,29 @@ def test_helper_gets_only_its_pipes_and_is_not_trusted(client):
     for script in ["exec /usr/bin/yes", """echo '{"error":{"code":"locked","message":"m","hint":"h"}}'"""]:
         helper(script)
         client.fails(3, "unreadable_source", "scan", "-", input=content)
+
+
+def test_eci_header_before_plain_ascii(client):
+    [text] = texts(client, FIXTURES / "field-inputs" / "eci-iso-8859-15.png")
+    assert text.startswith("tiqr")
+
+
+@pytest.mark.parametrize(
+    "encoding, label",
+    [
+        ("utf-8", "Zoë€"),
+        ("cp437", "Zoë"),
+        ("shift_jis", "ゾエ"),
+        ("iso-8859-2", "Łódź"),
+        ("iso-8859-5", "Зоя"),
+        ("iso-8859-15", "Zoë€"),
+        ("iso-8859-16", "Ștefan"),
+        ("cp1252", "Portal"),
+    ],
+)
+def test_eci_header_names_the_character_set(client, monkeypatch, encoding, label):
+    # segno marks CP437 as 1, which zbar reads as ISO 8859-1.
+    monkeypatch.setitem(segno.consts.ECI_ASSIGNMENT_NUM, "cp437", 2)
+    link, buffer = LOGIN.replace("Portal", label), io.BytesIO()
+    segno.make_qr(link, encoding=encoding, eci=True).save(buffer, kind="png", scale=5)
+    assert texts(client, "-", input=buffer.getvalue()) == [link]

@@ -29,7 +29,7 @@ enum Confinement {
             bounds.rlim_max = bounds.rlim_cur
             try check(setrlimit(__rlimit_resource_t(resource.rawValue), &bounds))
         }
-        // Other calls fail instead of killing: zbar tries to load character sets, and does well without them.
+        // Other calls fail instead of killing: zbar also tries to load Big5 for its guessing, which is turned off.
         let filter = seccomp_init(seccomp_deny)
         defer { seccomp_release(filter) }
         for name in allowedCalls {

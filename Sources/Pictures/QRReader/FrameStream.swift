@@ -8,6 +8,7 @@ enum FrameStream {
     /// Returns when either pipe is closed, or after a failure that leaves the next frame's start unknown.
     static func serve() {
         do {
+            ZBar.loadCharacterSets()
             try Confinement.enter(for: .stream)
             while let report = try scanNextFrame() { try answer(report) }
         } catch {

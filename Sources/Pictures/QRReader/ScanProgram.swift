@@ -20,6 +20,7 @@ package enum ScanProgram {
 
     private static func scan() throws -> ScanReport {
         try Deadline.start(reporting: ScanReport(payloads: [], stoppedEarly: true))
+        ZBar.loadCharacterSets()
         try Confinement.enter(for: .onePicture)
         let findings = Findings { Deadline.report(ScanReport(payloads: $0, stoppedEarly: true)) }
         do { try PictureScanner.search(input(), into: findings) } catch  where !findings.codes.isEmpty {

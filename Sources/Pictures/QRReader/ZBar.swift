@@ -1,12 +1,23 @@
 import CZBar
 import Encodings
+import Glibc
 import PictureFormats
 
 final class ZBar {
     /// "Y800": the macro that spells it is not imported.
     private static let greyFormat: UInt = 0x3030_3859
 
+    /// Those that zbar asks iconv for when a code has an ECI header. iconv has UTF-8 built in.
+    private static let characterSets: [String] =
+        ["CP437", "SJIS"] + (1...16).filter { $0 != 12 }.map { "ISO8859-\($0)" }
+
     private let scanner: OpaquePointer
+
+    /// Call it before the process is confined: iconv loads each set from a file, and zbar drops a code that it cannot
+    /// convert. The converters stay open, so that iconv keeps the sets.
+    static func loadCharacterSets() {
+        for name in characterSets { _ = iconv_open("UTF-8", name) }
+    }
 
     init() throws {
         guard let scanner = zbar_image_scanner_create() else { throw PictureError.needsTooMuchMemory }
