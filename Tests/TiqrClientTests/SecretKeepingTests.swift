@@ -47,7 +47,8 @@ import TiqrClient
 
     @Test(
         arguments: [
-            (.unreachable, false), (.reply(200, "INVALID_REQUEST"), false), (.reply(403, "<html>"), false),
+            (.unreachable, false), (.reply(200, "INVALID_REQUEST"), false), (.reply(404, "<html>"), false),
+            (.reply(403, "<html>"), true),
             (.replyLost, true), (.reply(200, "<html>"), true), (.reply(502, "INVALID_REQUEST"), true),
         ] as [(FakeServer.Mishap, Bool)])
     func aFailedEnrollmentIsKeptOnlyIfItMayHaveWorked(mishap: FakeServer.Mishap, isKept: Bool) throws {

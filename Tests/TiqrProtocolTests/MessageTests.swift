@@ -38,6 +38,7 @@ let sampleMetadata = """
     @Test(
         arguments: [
             (200, "OK", .accepted), (201, "\u{feff} OK\r\n", .accepted), (200, #"{"responseCode":1}"#, .accepted),
+            (200, "\u{feff}\n\u{feff}OK\n\u{feff}", .accepted), (200, "O\u{feff}K", .unrecognized),
             (200, "OKAY", .unrecognized), (200, "OK:1", .unrecognized), (200, "ok", .unrecognized),
             (403, "OK", .unrecognized),
             (500, #"{"responseCode":1}"#, .unrecognized), (200, #"{"responseCode":true}"#, .unrecognized),

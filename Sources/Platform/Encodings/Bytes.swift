@@ -59,11 +59,16 @@ extension RandomAccessCollection<UInt8> where Index == Int {
     /// Without a byte order mark at the start.
     @inlinable package var withoutBOM: SubSequence { dropFirst(starts(with: [0xef, 0xbb, 0xbf]) ? 3 : 0) }
 
-    /// Without a byte order mark, and without ASCII white space at either end.
+    /// Without ASCII white space and byte order marks at either end. PHP prints the mark of each file that it includes.
     @inlinable package var trimmed: SubSequence {
-        var rest = drop(while: \.isSpace).withoutBOM.drop(while: \.isSpace)
-        while rest.last?.isSpace == true { rest = rest.dropLast() }
-        return rest
+        var rest = self[...]
+        while true {
+            let count = rest.count
+            rest = rest.drop(while: \.isSpace).withoutBOM
+            while rest.last?.isSpace == true { rest = rest.dropLast() }
+            if rest.count >= 3, rest.suffix(3).withoutBOM.isEmpty { rest = rest.dropLast(3) }
+            if rest.count == count { return rest }
+        }
     }
 
     /// Splits at every separator, keeping empty pieces.

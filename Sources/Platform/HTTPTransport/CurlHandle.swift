@@ -38,6 +38,10 @@ final class CurlHandle: @unchecked Sendable {
 
     static let isLibraryReady: Bool = curl_global_init(Int(CURL_GLOBAL_DEFAULT)) == CURLE_OK
 
+    /// OpenSSL's X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT, the same _LOCALLY, and _UNABLE_TO_VERIFY_LEAF_SIGNATURE.
+    private static let missingIssuerResults: [Int] = [2, 20, 21]
+    private static let socksLoginErrors: [Int] = [CURLPX_NO_AUTH, CURLPX_USER_REJECTED].map { Int($0.rawValue) }
+
     private let handle: UnsafeMutableRawPointer
     private let policy: TransportPolicy
     private let keepsCookies: Bool
@@ -63,6 +67,8 @@ final class CurlHandle: @unchecked Sendable {
         // Otherwise a name look-up that hangs would outlast the timeout.
         try set(CURLOPT_QUICK_EXIT, 1)
         try set(CURLOPT_NOPROGRESS, 0)
+        // Compression is not asked for, but some servers use it anyway. The size limit meets the unpacked bytes.
+        try set(CURLOPT_ACCEPT_ENCODING, "identity")
         if keepsCookies { try set(CURLOPT_COOKIEFILE, "") }
         try check(
             curl_set_writer(handle, CURLOPT_HEADERFUNCTION) { start, _, count, context in
@@ -99,7 +105,8 @@ final class CurlHandle: @unchecked Sendable {
         try set(CURLOPT_URL, request.url.text)
         try set(CURLOPT_TIMEOUT_MS, max(1, milliseconds))
         // Empty means no proxy, and nil means the one that the environment names.
-        try set(CURLOPT_PROXY, request.url.isLoopback ? "" : nil)
+        let proxy = ProxySetting(for: request.url)
+        try set(CURLOPT_PROXY, proxy.map { $0.isMalformed ? ProxySetting.unusableAddress : nil } ?? "")
         if request.url.isHTTPS {
             try loadRoots()
             // A resumed TLS session shows no certificate.
@@ -124,13 +131,17 @@ final class CurlHandle: @unchecked Sendable {
 
         let result = try withExtendedLifetime(transfer) { try run(posting: request.body) }
         guard result == CURLE_OK else {
-            let cause = transfer.isTooLarge ? .replyTooLarge : cause(of: result)
+            let cause =
+                transfer.isTooLarge
+                ? .replyTooLarge : proxy.flatMap { self.cause(of: result, at: $0) } ?? cause(of: result)
             throw RequestError(cause, host: request.url.authority, mayHaveArrived: transfer.hasBegun)
         }
         var status = 0
         try check(curl_get_long(handle, CURLINFO_RESPONSE_CODE, &status))
+        // Inside a tunnel, neither side has seen the proxy's credentials.
+        let body = request.url.isHTTPS ? transfer.body : proxy?.maskingCredentials(in: transfer.body) ?? transfer.body
         return HTTPResponse(
-            url: request.url, status: status, headers: transfer.headers, body: transfer.body,
+            url: request.url, status: status, headers: transfer.headers, body: body,
             certificate: request.wantsCertificate && request.url.isHTTPS ? serverCertificate : nil)
     }
 
@@ -180,12 +191,29 @@ final class CurlHandle: @unchecked Sendable {
         }
     }
 
+    /// A fact about the last request, or 0 if libcurl has none.
+    private func number(_ fact: CURLINFO) -> Int {
+        var value = 0
+        return curl_get_long(handle, fact, &value) == CURLE_OK ? value : 0
+    }
+
+    /// Nil unless the proxy's variable is to blame.
+    private func cause(of result: CURLcode, at proxy: ProxySetting) -> RequestError.Cause? {
+        if proxy.isMalformed, result == CURLE_COULDNT_RESOLVE_PROXY { return .malformedProxy(variable: proxy.variable) }
+        let wantsPassword =
+            number(CURLINFO_HTTP_CONNECTCODE) == 407
+            || (result == CURLE_PROXY && Self.socksLoginErrors.contains(number(CURLINFO_PROXY_ERROR)))
+        return wantsPassword ? .proxyWantsPassword(variable: proxy.variable) : nil
+    }
+
     private func cause(of result: CURLcode) -> RequestError.Cause {
         let detail = errorText.pointee == 0 ? String(cString: curl_easy_strerror(result)) : String(cString: errorText)
         return switch result {
         case CURLE_ABORTED_BY_CALLBACK: .cancelled
         case CURLE_OPERATION_TIMEDOUT: .timeout
-        case CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_ISSUER_ERROR: .untrustedCertificate(detail)
+        case CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_ISSUER_ERROR:
+            .untrustedCertificate(
+                detail, lacksIssuer: Self.missingIssuerResults.contains(number(CURLINFO_SSL_VERIFYRESULT)))
         case CURLE_SSL_CACERT_BADFILE: .unreadableRoots(detail)
         case CURLE_SSL_CONNECT_ERROR, CURLE_SSL_CIPHER, CURLE_SSL_CERTPROBLEM, CURLE_SSL_CLIENTCERT:
             .noSecureConnection(detail)

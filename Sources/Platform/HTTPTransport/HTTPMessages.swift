@@ -81,11 +81,11 @@ package struct HTTPResponse: Sendable {
 
     package var isSuccess: Bool { (200..<300).contains(status) }
     package var isRedirect: Bool { (300..<400).contains(status) }
-    /// The server turned the request down. After a 408 or a 5xx it may still have acted on it.
-    package var isRefusal: Bool { (400..<500).contains(status) && status != 408 }
+    /// The server turned the request down. After a 408, a 5xx or a firewall's page it may still have acted on it.
+    package var isRefusal: Bool { (400..<500).contains(status) && status != 408 && !mayBeFromFirewall }
 
     /// Whether the words are a gateway's, which does not know what the server did.
-    package var isFromGateway: Bool { [408, 502, 503, 504].contains(status) }
+    package var isFromGateway: Bool { [408, 502, 503, 504].contains(status) || (status == 406 && isWebPage) }
 
     /// `name` is in lower case.
     package func header(_ name: String) -> String? { headers.first { $0.name == name }?.value }

@@ -8,7 +8,7 @@ package struct Trace: Sendable {
 
     /// Headers whose values are known to hold no credential and no URL.
     private static let harmlessHeaders: Set<String> = [
-        "accept", "cache-control", "connection", "content-length", "content-type", "date", "server",
+        "accept", "cache-control", "connection", "content-encoding", "content-length", "content-type", "date", "server",
         "transfer-encoding", "user-agent", "x-tiqr-protocol-version",
     ]
 

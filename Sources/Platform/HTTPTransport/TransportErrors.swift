@@ -7,7 +7,10 @@ package struct RequestError: CodedError {
         case unreachable(String)
         case timeout
         case cancelled
-        case untrustedCertificate(String)
+        case malformedProxy(variable: String)
+        case proxyWantsPassword(variable: String)
+        /// `lacksIssuer`: the chain ends in a certificate whose issuer was neither sent nor is a trusted root.
+        case untrustedCertificate(String, lacksIssuer: Bool = false)
         case unreadableRoots(String)
         case noSecureConnection(String)
         case malformedReply(String)
@@ -27,7 +30,7 @@ package struct RequestError: CodedError {
 
     package var code: FailureCode {
         switch cause {
-        case .unreachable: .unreachable
+        case .unreachable, .malformedProxy, .proxyWantsPassword: .unreachable
         case .timeout: .timeout
         case .cancelled: .declined
         case .untrustedCertificate, .unreadableRoots, .noSecureConnection: .tls

@@ -13,7 +13,8 @@ package struct Exchange: Sendable {
     init(_ request: HTTPRequest, _ reply: HTTPResponse, maskedBody: Bytes) {
         self.request = ([request.maskedLine] + [request.maskedBody].compactMap { $0 }).joined(separator: " ")
         meaning = ServerReply(status: reply.status, body: reply.body)
-        self.reply = HTTPResponse(url: reply.url, status: reply.status, body: maskedBody)
+        let location = reply.headers.filter { $0.name == "location" }
+        self.reply = HTTPResponse(url: reply.url, status: reply.status, headers: location, body: maskedBody)
     }
 
     var isAccepted: Bool { meaning == .accepted }

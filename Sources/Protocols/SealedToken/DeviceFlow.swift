@@ -73,11 +73,11 @@ package struct DeviceFlow {
             }
             reply = try http.send(post)
         } catch { throw SealedTokenError.tokenEndpointUnreachable(cause: error) }
-        guard !reply.body.trimmed.isEmpty else { throw SealedTokenError.emptyTokenReply(status: reply.status) }
+        guard !reply.body.trimmed.isEmpty else { throw SealedTokenError.emptyTokenReply(reply) }
         let document = (try? JSON(parsing: reply.body)) ?? .null
         guard reply.isSuccess, let token = document["access_token"].string, !token.isEmpty else {
             let error = document["error"].string?.replacingBytes(request.clientSecret, with: Trace.mask)
-            throw SealedTokenError.noAccessToken(status: reply.status, providersError: error)
+            throw SealedTokenError.noAccessToken(reply, providersError: error)
         }
         return token
     }

@@ -1,3 +1,4 @@
+import HTTPTransport
 import JSONCoding
 import Product
 
@@ -19,8 +20,9 @@ package enum SealedTokenError: CodedError {
     case foreignState
     case noCode(providersError: String?)
     case tokenEndpointUnreachable(cause: any Error)
-    case emptyTokenReply(status: Int)
-    case noAccessToken(status: Int, providersError: String?)
+    /// The body of these replies is never shown, since it may hold a token.
+    case emptyTokenReply(HTTPResponse)
+    case noAccessToken(HTTPResponse, providersError: String?)
 
     package var code: FailureCode {
         switch self {

@@ -58,6 +58,8 @@ package enum EnrollmentError: ReplyError {
     case metadataURLMalformed(member: String, HTTPResponse)
     case alreadyEnrolled(Metadata)
     case refused(ServerReply, HTTPResponse)
+    /// The link is spent, but the secret never left.
+    case notSent(cause: any Error)
     /// The server may have the secret, so it is kept.
     case outcomeUnknown(cause: any Error, Identity, Rescue)
     /// The server said yes, but the keystore could not note that.
@@ -70,7 +72,8 @@ package enum EnrollmentError: ReplyError {
         case .noMetadata, .badMetadata, .metadataURLMalformed: .invalidMetadata
         case .alreadyEnrolled: .alreadyEnrolled
         case .refused(let meaning, _): meaning.failureCode
-        case .outcomeUnknown(let cause, _, _), .notActivated(let cause, _, _, _): FailureCode(of: cause)
+        case .notSent(let cause), .outcomeUnknown(let cause, _, _), .notActivated(let cause, _, _, _):
+            FailureCode(of: cause)
         }
     }
 
@@ -91,6 +94,11 @@ package enum EnrollmentError: ReplyError {
         default: nil
         }
     }
+}
+
+extension HTTPResponse {
+    /// Whether the body says yes once its status and any PHP notices are left aside. That is no proof of success.
+    package var readsAsYes: Bool { ServerReply(status: 200, body: (afterPHPNotices ?? self).body) == .accepted }
 }
 
 extension ServerReply {

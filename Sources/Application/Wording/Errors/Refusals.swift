@@ -19,11 +19,16 @@ extension ServerReply {
                     message == "Invalid secret"
                         ? "it takes only secrets of at least 32 bytes; get a new code, and send one"
                         : "get a new code in the browser"))
-        default: explanation(of: reply)
+        // The usual remedies are about a login's code, which can be tried again. An enrolment's link cannot.
+        case .unrecognized where reply.obstacle == nil || reply.status == 429:
+            explanation(of: reply).with(.newCodeForSpentLink)
+        case .unrecognized, .clientNotAllowed, .invalidRequest, .accountBlocked:
+            explanation(of: reply).adding(.newCodeForSpentLink)
+        default: explanation(of: reply).with(.newCodeForSpentLink)
         }
     }
 
-    fileprivate func explanation(of reply: HTTPResponse) -> Explanation {
+    func explanation(of reply: HTTPResponse) -> Explanation {
         let host = reply.host
         return switch self {
         case .invalidResponse(attemptsLeft: 0):
@@ -51,19 +56,21 @@ extension ServerReply {
                 .advice("wait, then reload the page for a fresh code"))
         case .accountBlocked: Explanation("the account is blocked", .advice("ask the help desk to lift the block"))
         case .clientNotAllowed:
-            Explanation(
-                "the operator of \(host) does not allow this app: \(reply.summary)",
-                .advice("use an app that your institution approves, or ask its help desk"))
+            reply.obstacle
+                ?? Explanation(
+                    "the operator of \(host) does not allow this app: \(reply.summary)",
+                    .advice("use an app that your institution approves, or ask its help desk"))
         case .refused(let message):
             Explanation(
                 message.map { "\(host) refused the login: \($0)" } ?? "\(host) refused the login and gave no reason",
                 .advice(
                     "an expired code, a wrong PIN or a suspended account can each cause this; reload the page for a fresh code"
                 ))
-        case .unrecognized where reply.isRedirect:
+        case .unrecognized where reply.obstacle == nil && reply.afterPHPNotices != nil:
             Explanation(
-                "\(host) redirected the request (HTTP \(reply.status)), which is never followed",
-                .advice("if this network has a sign-in page, sign in; otherwise tell the operator"))
+                "\(host) answered with \(reply.summary)",
+                .advice("look at the browser; if nothing happened there, reload the page for a fresh code"),
+                .hidePHPNotices)
         case .unrecognized, .accepted:
             reply.obstacle
                 ?? Explanation(
@@ -76,6 +83,9 @@ extension ServerReply {
 extension LoginRefusal {
     var explanation: Explanation {
         var explanation = meaning.explanation(of: reply)
+        if reply.isSuccess, reply.readsAsYes {
+            explanation.message = "\(explanation.message), so the login may have worked"
+        }
         if let suspect { explanation.remedies = [remedy(for: suspect)] }
         if let rival = untriedRival { explanation.remedies.append(.otherSecret(id: rival.id)) }
         return explanation
@@ -111,6 +121,7 @@ extension LoginRefusal {
 }
 
 extension Remedy {
+    static let newCodeForSpentLink: Remedy = .advice("the link is spent, so get a new code in the browser")
     fileprivate static let enrolledElsewhere: Remedy = .advice(
         """
         the server does not say why. If this account was since enrolled on another device, use that one or restore its \

@@ -1,3 +1,4 @@
+import HTTPTransport
 import SafeText
 import SealedToken
 
@@ -32,12 +33,13 @@ extension SealedTokenError: Explainable {
             Explanation(
                 error.map { "the provider gave no code: \($0)" } ?? "the provider gave no code: no reason", signInAgain)
         case .tokenEndpointUnreachable(let cause): Explanation(cause)
-        case .emptyTokenReply(let status):
-            Explanation("the token endpoint answered with nothing (HTTP \(status))", checkClient)
-        case .noAccessToken(let status, let error?):
-            Explanation("the token endpoint gave no access token (HTTP \(status), \(error))", checkClient)
-        case .noAccessToken(let status, nil):
-            Explanation("the token endpoint gave no access token (HTTP \(status))", checkClient)
+        case .emptyTokenReply(let reply):
+            reply.obstacle
+                ?? Explanation("the token endpoint answered with nothing (HTTP \(reply.status))", checkClient)
+        case .noAccessToken(let reply, let error?):
+            Explanation("the token endpoint gave no access token (HTTP \(reply.status), \(error))", checkClient)
+        case .noAccessToken(let reply, nil):
+            reply.obstacle ?? Explanation("the token endpoint gave no access token (HTTP \(reply.status))", checkClient)
         }
     }
 }

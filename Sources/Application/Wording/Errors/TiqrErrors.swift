@@ -81,11 +81,17 @@ extension EnrollmentError: Explainable {
         case .noMetadata(let reply) where [400, 410, 500].contains(reply.status):
             return Explanation(
                 "\(reply.host) answered HTTP \(reply.status): the link is probably used or expired", .newEnrollmentCode)
+        case .noMetadata(let reply) where reply.status == 406:
+            return ServerReply.clientNotAllowed.explanation(of: reply)
         case .noMetadata(let reply):
             return reply.obstacle
                 ?? Explanation(
                     "\(reply.host) answered HTTP \(reply.status) instead of the metadata",
                     .advice("check that the link is whole; if it is, get a new code in the browser"))
+        case .badMetadata(_, let reply) where reply.afterPHPNotices != nil:
+            return Explanation(
+                "cannot enrol at \(reply.host): PHP printed a notice before the metadata", .hidePHPNotices,
+                .newCodeForSpentLink)
         case .badMetadata(let error, let reply):
             return Explanation("cannot enrol at \(reply.host): \(error.words)", error.remedy)
         case .metadataURLMalformed(let member, _):
@@ -95,6 +101,7 @@ extension EnrollmentError: Explainable {
                 "\(metadata.user.description) is already enrolled at \(metadata.serviceName)",
                 .commandLine("to replace that identity, get a new code and pass --replace"))
         case .refused(let meaning, let reply): return meaning.explanation(ofEnrollment: reply)
+        case .notSent(let cause): return Explanation(cause).adding(.newCodeForSpentLink)
         case .outcomeUnknown(let cause, let identity, let place):
             return Explanation(cause).with(
                 place.remedy

@@ -12,7 +12,22 @@ extension RequestError: Explainable {
         case .timeout:
             Explanation("\(host) did not answer in time", .commandLine("check the network, or raise --timeout"))
         case .cancelled: Cancelled().explanation
-        case .untrustedCertificate(let detail):
+        case .malformedProxy(let variable):
+            Explanation(
+                "\(variable) is not a proxy's address, so nothing was sent",
+                .advice(
+                    "write it as http://NAME:PASSWORD@HOST:PORT, and percent-encode the name and password: %40 for @, %2F for /"
+                ))
+        case .proxyWantsPassword(let variable):
+            Explanation(
+                "the proxy wants a name and password",
+                .advice("put the right ones in \(variable), percent-encoded: http://NAME:PASSWORD@HOST:PORT"))
+        case .untrustedCertificate(let detail, lacksIssuer: true):
+            Explanation(
+                "the certificate of \(host) is not trusted: \(detail)",
+                .advice("the server's chain may be incomplete: ask its operator to send the intermediate certificate"),
+                .commandLine("for a private authority, pass --ca-file"))
+        case .untrustedCertificate(let detail, lacksIssuer: false):
             Explanation(
                 "the certificate of \(host) is not trusted: \(detail)",
                 .commandLine("check the clock and the network's sign-in page; for a private authority, pass --ca-file"))
@@ -66,15 +81,25 @@ extension HTTPResponse {
 
     /// The status and the start of the body.
     var summary: DisplayText {
+        if let rest = afterPHPNotices { return "a PHP notice and then \(rest.summary)" }
         let text = body.trimmed
-        if text.first?.is("<") == true { return "a web page (HTTP \(status))" }
+        if isWebPage { return "a web page (HTTP \(status))" }
         if text.isEmpty { return "nothing (HTTP \(status))" }
         return "\"\(DisplayText(untrusted: String(lossy: text.prefix(400)), limit: 80))\" (HTTP \(status))"
     }
 
-    /// What is in the way, if the status says that the request did not get to the server's own code.
+    /// What is in the way, if the status says that this is not the answer of the server's own code. It never quotes the body.
     var obstacle: Explanation? {
         switch status {
+        case 300..<400:
+            Explanation(
+                redirectHost.map { "\(host) redirected the request to \($0) (HTTP \(status)), which is never followed" }
+                    ?? "\(host) redirected the request (HTTP \(status)), which is never followed",
+                .advice("if this network has a sign-in page, sign in; otherwise tell the operator"))
+        case _ where mayBeFromFirewall:
+            Explanation(
+                "\(host) answered with a web page (HTTP \(status)), so a firewall may be in the way",
+                .advice("try another network, or tell the operator"))
         case 407:
             Explanation(
                 "the proxy wants a name and password (HTTP 407)",
@@ -89,4 +114,8 @@ extension HTTPResponse {
         default: nil
         }
     }
+}
+
+extension Remedy {
+    static let hidePHPNotices: Remedy = .advice("ask the operator to turn off PHP's display_errors")
 }

@@ -32,7 +32,11 @@ struct Failure: CodedError, Explainable {
         code = FailureCode(of: error)
         explanation = Explanation(error)
         details = Self.details(of: error)
-        if let reply = (error as? any ReplyError)?.reply { siblings["reply"] = .object(reply.json) }
+        if let reply = (error as? any ReplyError)?.reply {
+            var members = reply.json
+            if let host = reply.redirectHost { members["redirectHost"] = host.json }
+            siblings["reply"] = .object(members)
+        }
         if let identity = (error as? EnrollmentError)?.keptIdentity { siblings["identity"] = .object(identity.json) }
     }
 
@@ -67,6 +71,7 @@ struct Failure: CodedError, Explainable {
         case EnrollmentError.outcomeUnknown(let cause, _, _): details(of: cause)
         case DeviceError.wrongPIN(_, let attemptsLeft?): ["attemptsLeft": attemptsLeft]
         case UAFError.refused(let status, _, _): ["statusCode": status]
+        case UAFError.registrationUnknown(let cause): details(of: cause)
         case let error as UAFError: error.applicationCode.map { ["errorCode": $0.rawValue] } ?? [:]
         case let error as SealedTokenError: error.appleError.map { ["appleError": $0.json] } ?? [:]
         default: [:]
