@@ -80,13 +80,17 @@ extension TiqrClient {
 
         var reply: HTTPResponse
         do { reply = try http.send(request, cancellation: cancellation) } catch {
+            if error.leftRequestUnsent, FailureCode(of: error) != .declined {
+                throw pending.discard(after: EnrollmentError.notSent(cause: error))
+            }
             throw isKept && !error.leftRequestUnsent ? pending.keep(after: error) : pending.discard(after: error)
         }
         reply.body = try Masking.reply(reply.body, toPostOf: secret, at: request.url)
         let meaning = ServerReply(status: reply.status, body: reply.body)
         guard meaning == .accepted else {
             let refusal = EnrollmentError.refused(meaning, reply)
-            let isDefinite = reply.isRefusal || (meaning != .unrecognized && !reply.isFromGateway)
+            let isDefinite =
+                !reply.readsAsYes && (reply.isRefusal || (meaning != .unrecognized && !reply.isFromGateway))
             throw isKept && !isDefinite ? pending.keep(after: refusal) : pending.discard(after: refusal)
         }
         return Success(identity: isKept ? try pending.activate(after: reply) : pending.identity, reply: reply)
