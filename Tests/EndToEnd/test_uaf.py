@@ -500,3 +500,49 @@ def test_error_code_of_a_key_that_goes_during_the_question(client, verifier):
     client.ok("remove", keys(client)[0]["id"], "--yes")
     terminal.send("y\r")
     assert terminal.expect('{"errorCode":9}').finish() != 0
+
+
+def test_user_never_signs_with_anothers_key(client, mock, issue):
+    def register(user, name_at_server):
+        issue("Reg", username=name_at_server)
+        return client.ok("uaf", "register", "--server", mock.url, "--user", user)["credential"]["id"]
+
+    def auth(user, *arguments):
+        issue("Auth")
+        result = client.run("uaf", "auth", "--server", mock.url, "--user", user, "--json", *arguments)
+        assert result.status == 0 or (result.status, mock.posts[-1].path) == (5, "/get")
+        return result.json["credential"]["id"] if result.status == 0 else None
+
+    bob = register("bob", "ann")
+    assert auth("ann") is None and auth("bob") == bob
+    ann = register("ann", "ann")
+    # eBay's server registers everyone under one name at /uafRequest.
+    register("ann", "iafuser01")
+    cat = register("cat", "iafuser01")
+    assert (auth("ann"), auth("cat")) == (ann, cat)
+    assert auth("ann", "--identity", bob) is None
+    assert "iafuser01" in client.run("uaf", "auth", "--server", mock.url, "--user", "cat").err
+    issue("Dereg", authenticators=[{"aaid": "", "keyID": ""}])
+    assert bob not in client.ok("uaf", "deregister", "--server", mock.url, "--user", "ann")["removed"]
+
+
+def test_key_under_another_aaid_is_named(client, mock, issue):
+    options = ["--server", mock.url, "--user", "ann"]
+    issue("Reg")
+    client.ok("uaf", "register", *options, "--aaid", "EBA0#0001")
+    issue("Reg", username="bob")
+    client.ok("uaf", "register", "--server", mock.url, "--user", "bob")
+    for action, op in [("deregister", "Dereg"), ("auth", "Auth")]:
+        issue(op, authenticators=[{"aaid": "FFFF#0001", "keyID": ""}])
+        error = client.fails(5, "unknown_identity", "uaf", action, *options)["error"]
+        assert "--aaid 'EBA0#0001'" in error["hint"] and "FFFF#0001" in error["message"]
+    client.ok("uaf", "auth", *options, "--aaid", "EBA0#0001")
+
+
+def test_server_error_keeps_a_new_key(client, mock, issue, verifier):
+    assert run(client, "notify", verifier.registration, "--status", 1500).status == 0
+    issue("Reg")
+    mock.routes["/respond"] = (200, {"statusCode": 1500})
+    error = client.fails(6, "refused", "uaf", "register", "--server", mock.url, "--user", "ann")["error"]
+    assert error["statusCode"] == 1500 and "kept" in error["hint"]
+    assert [key["state"] for key in keys(client)] == ["unconfirmed"] * 2

@@ -8,6 +8,7 @@ import pytest
 from fido2.attestation import PackedAttestation
 from fido2.server import Fido2Server
 from harness import Sandbox, b64, unb64
+from steps import UMFA_OPTIONS
 
 ORIGIN = "https://login.example.co.uk"
 USER = {"id": b"ann's handle", "name": "ann", "displayName": "Ann"}
@@ -236,3 +237,19 @@ def test_only_a_clear_yes_validates(client, mock, reply):
     assert result.status == 6 and "sandbox-api-key" not in result.out + result.err
     assert mock.posts[0].headers["Authorization"] == "Bearer sandbox-api-key"
     assert json.loads(mock.posts[0].body) == {"application_id": APPLICATION, "user_id": "ann", "token": "a.b.c"}
+
+
+def test_user_never_signs_with_anothers_key(client, mock):
+    """The server calls every user ann."""
+    for path in ("/attestation", "/assertion"):
+        mock.routes |= {f"{path}/options": (200, UMFA_OPTIONS), f"{path}/result": (200, {"status": "ok"})}
+    origin = f"http://localhost:{mock.port}"
+    bob = client.ok("umfa", "enroll", "bob", "--server", origin)["credential"]
+
+    def status(*arguments):
+        return client.run("webauthn", "get", "--origin", origin, *arguments, input=json.dumps(UMFA_OPTIONS)).status
+
+    assert status("--user", "ann") == status("--user", "localhost") == 5
+    assert status("--user", "cat", "--identity", bob["id"]) == 5
+    assert status("--user", "bob") == status("--identity", bob["id"]) == 0
+    client.fails(5, "unknown_identity", "umfa", "auth", "ann", "--server", origin)

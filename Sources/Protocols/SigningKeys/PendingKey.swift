@@ -27,7 +27,7 @@ package struct PendingKey: Sendable {
 
 package enum KeyError: CodedError {
     case keystoreReplaced(Rescue)
-    case noKeyFits(reference: String)
+    case noKeyFits(user: String?, reference: String?)
     case severalUsersFit([SigningKey])
 
     package var code: FailureCode {

@@ -18,7 +18,7 @@ package struct SigningKey: Sendable, Equatable {
         package let host: String
         /// UAF's authenticator model.
         package var aaid: String?
-        /// The user name that was asked for, since a UAF server may register a key under one of its own.
+        /// The user name that was asked for, since a server may register a key under one of its own.
         package var account: String?
         /// WebAuthn's, in Base64URL.
         package var userHandle: String?
@@ -58,7 +58,16 @@ package struct SigningKey: Sendable, Equatable {
     package var user: String { record.user }
     package var keyID: Bytes { Base64.decode(details.keyId) ?? [] }
 
-    package func belongs(to name: String) -> Bool { [user, details.account ?? user].contains(where: name.isSameBytes) }
+    /// The user for whom the key was made. The server's name cannot stand in: some give every user the same one.
+    package var owner: String { details.account ?? user }
+
+    /// - Parameters:
+    ///   - name: The owner, if only that user's keys will do.
+    ///   - reference: An id, a name or either user name. It narrows the choice, and never overrides `name`.
+    package func fits(user name: String?, reference: String? = nil) -> Bool {
+        (name?.isSameBytes(as: owner) ?? true)
+            && (reference.map { [id, record.name, user, owner].contains(where: $0.isSameBytes) } ?? true)
+    }
 
     package func event(_ action: HistoryEvent.Action, failure: FailureCode? = nil) -> HistoryEvent {
         HistoryEvent(action, of: record, host: details.host, failure: failure)
@@ -71,8 +80,10 @@ package struct SigningKey: Sendable, Equatable {
 extension [SigningKey] {
     /// The first key of each user. WebAuthn tells users apart by their handles.
     package var firstOfEachUser: [SigningKey] {
-        var users = Set<Bytes>()
-        return filter { users.insert(($0.details.userHandle ?? $0.user).bytes).inserted }
+        var users = Set<[Bytes]>()
+        return filter { key in
+            users.insert(key.details.userHandle.map { [$0.bytes] } ?? [key.user.bytes, key.owner.bytes]).inserted
+        }
     }
 }
 

@@ -17,7 +17,7 @@ package struct AuthenticatorDescription: Sendable {
     private static let icon: String =
         "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAAC0lEQVR4nGNgAAIAAAUAAXpeqz8AAAAASUVORK5CYII="
 
-    let aaid: String
+    private(set) var aaid: String
     private let userVerification: Int
 
     /// A passphrase counts as a passcode. Without one, only presence is claimed.
@@ -44,6 +44,12 @@ package struct AuthenticatorDescription: Sendable {
             "clientVersion": ["major": product.first, "minor": product.dropFirst().first] as JSONObject,
             "availableAuthenticators": [authenticator],
         ]
+    }
+
+    func claiming(_ other: String?) -> AuthenticatorDescription {
+        var copy = self
+        copy.aaid = other ?? aaid
+        return copy
     }
 
     /// Every member that is present has to match.

@@ -13,6 +13,8 @@ package struct PreparedUAF {
     package let appID: String
     /// To choose from for signing, or to delete.
     package fileprivate(set) var keys: [SigningKey] = []
+    /// Why a deregistration finds nothing to delete, if the user has a key under another AAID.
+    package fileprivate(set) var mismatch: UAFError?
     /// The user that the caller named.
     fileprivate var account: String?
 
@@ -43,29 +45,41 @@ package struct UAFClient {
 
     /// Applies the policy, and finds the keys. Only those of the checked AppID are ever seen.
     ///
-    /// - Parameter user: A deregistration of "all keys" stops at this user's, since the server keeps the others'.
-    package func prepare(_ checked: PreparedUAF, for user: String? = nil, in keystore: Keystore?) throws -> PreparedUAF
-    {
+    /// - Parameters:
+    ///   - user: Only this user's keys sign. A deregistration of "all keys" stops at them too, since the server keeps
+    ///     the others'.
+    ///   - reference: The id or name of the key to sign with.
+    package func prepare(
+        _ checked: PreparedUAF, for user: String? = nil, key reference: String? = nil, in keystore: Keystore?
+    ) throws -> PreparedUAF {
         var prepared = checked
         prepared.account = user
-        let held = try Self.keys(of: checked.appID, aaid: authenticator.aaid, in: keystore)
+        let all = try Self.keys(of: checked.appID, aaid: nil, in: keystore)
+        var wanted = all.filter { $0.fits(user: user, reference: reference) }
         switch checked.request.operation {
         case .register(_, _, let policy):
+            let held = all.filter(hasOurAAID)
             guard !policy.allows(authenticator, holding: held.map(\.keyID)) else { break }
             throw policy.allows(authenticator, holding: []) ? UAFError.alreadyRegistered : .authenticatorNotAccepted
         case .authenticate(_, _, let policy):
-            prepared.keys = held.filter {
-                policy.allows(authenticator, holding: [$0.keyID])
-            }
+            guard all.isEmpty || !wanted.isEmpty else { throw KeyError.noKeyFits(user: user, reference: reference) }
+            // Where the policy names no key, the server logs in whoever it registered the key for. So a key that it
+            // registered under another name must not stand in for one under the user's own.
+            let underOwnName = wanted.filter { user?.isSameBytes(as: $0.user) == true }
+            if !underOwnName.isEmpty, policy.allows(authenticator, holding: []) { wanted = underOwnName }
+            prepared.keys = wanted.filter { hasOurAAID($0) && policy.allows(authenticator, holding: [$0.keyID]) }
             guard prepared.keys.isEmpty else { break }
-            throw UAFError.noKeyMeetsPolicy(appID: checked.appID, hasKeys: !held.isEmpty)
+            let named = wanted.filter { policy.allows(authenticator.claiming($0.details.aaid), holding: [$0.keyID]) }
+            throw mismatch(of: named) ?? mismatch(of: wanted)
+                ?? UAFError.noKeyMeetsPolicy(appID: checked.appID, hasKeys: !wanted.isEmpty)
         case .deregister(let targets):
-            prepared.keys = try Self.keys(of: checked.appID, aaid: nil, in: keystore).filter { key in
+            prepared.keys = all.filter { key in
                 targets.contains { aaid, keyID in
                     guard aaid.isEmpty || aaid == key.details.aaid else { return false }
-                    return keyID.isEmpty ? user.map(key.belongs) ?? true : keyID == key.keyID
+                    return keyID.isEmpty ? key.fits(user: user) : keyID == key.keyID
                 }
             }
+            if prepared.keys.isEmpty { prepared.mismatch = mismatch(of: wanted) }
         }
         return prepared
     }
@@ -123,13 +137,21 @@ package struct UAFClient {
         else { return nil }
         switch status {
         case .ok: return (keystore.confirm(key), false)
-        case .accepted: return (key, false)
+        case _ where status == .accepted || status.isServerError: return (key, false)
         // A registration that is refused as a replay must not cost the key that the server took the first time.
         case _ where sent.isRegistration && !key.record.isConfirmed: keystore.discard(key)
         case .unknownKey where !sent.isRegistration: try keystore.remove(keys: [key])
         default: return (key, false)
         }
         return (key, true)
+    }
+
+    private func hasOurAAID(_ key: SigningKey) -> Bool { key.details.aaid == authenticator.aaid }
+
+    /// Nil unless there are keys, and all have another AAID than the one that is claimed.
+    private func mismatch(of keys: [SigningKey]) -> UAFError? {
+        guard !keys.contains(where: hasOurAAID), let registered = keys.first?.details.aaid else { return nil }
+        return .keyHasOtherAAID(registered: registered, claimed: authenticator.aaid)
     }
 
     private static func keys(of appID: String, aaid: String?, in keystore: Keystore?) throws -> [SigningKey] {

@@ -44,6 +44,7 @@ package enum UAFError: ReplyError {
     case alreadyRegistered
     case authenticatorNotAccepted
     case noKeyMeetsPolicy(appID: String, hasKeys: Bool)
+    case keyHasOtherAAID(registered: String, claimed: String)
     case badCallback(CallbackFlaw)
     case callbackLacksStatus
     case noRequest(HTTPResponse)
@@ -63,7 +64,7 @@ package enum UAFError: ReplyError {
             .invalidMessage
         case .plainHTTP: .insecureURL
         case .alreadyRegistered: .alreadyEnrolled
-        case .authenticatorNotAccepted, .noKeyMeetsPolicy: .unknownIdentity
+        case .authenticatorNotAccepted, .noKeyMeetsPolicy, .keyHasOtherAAID: .unknownIdentity
         case .badCallback: .invalidLink
         case .noRequest, .noStatus, .contradictoryStatus, .tooManyOperations, .otherTransaction, .otherOperations:
             .unexpectedReply
@@ -128,6 +129,9 @@ package struct UAFStatus: Sendable, Equatable {
 
     /// Whether the request may only have been too old.
     package var isExpiry: Bool { [1408, 1491].contains(number) }
+
+    /// The server failed, perhaps after it had done what was asked.
+    package var isServerError: Bool { (1500..<1600).contains(number) }
 
     /// Nil unless it is a refusal.
     package var failureCode: FailureCode? {

@@ -54,6 +54,7 @@ package struct WebAuthnAuthenticator: Sendable {
         let (pair, point) = try CurvePrivateKey.generate(on: .p256)
         var details = SigningKey.Details(keyID: id, site: ceremony.relyingPartyID, host: ceremony.relyingPartyID)
         details.userHandle = Base64.encodeURL(options.userHandle)
+        details.account = pendingUser
         let key = try SigningKey(
             .webAuthn, user: options.userName, details: details,
             terms: [Self.term(user: pendingUser ?? options.userName, at: ceremony.origin)],

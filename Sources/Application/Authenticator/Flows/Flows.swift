@@ -42,12 +42,9 @@ package struct Flows: Sendable {
     }
 
     /// The key to sign with. Only several users are a choice.
-    package func key(among keys: [SigningKey], named reference: String?) throws -> Step<SigningKey> {
-        let fitting = keys.filter { key in
-            guard let reference else { return true }
-            return [key.id, key.record.name].contains(where: reference.isSameBytes) || key.belongs(to: reference)
-        }.firstOfEachUser
-        guard !fitting.isEmpty else { throw KeyError.noKeyFits(reference: reference ?? "") }
+    package func key(among keys: [SigningKey], of user: String?, named reference: String?) throws -> Step<SigningKey> {
+        let fitting = keys.filter { $0.fits(user: user, reference: reference) }.firstOfEachUser
+        guard !fitting.isEmpty else { throw KeyError.noKeyFits(user: user, reference: reference) }
         return try .pick(
             from: fitting, shownAs: .key(fitting), canAsk: attendance.canAsk,
             otherwise: KeyError.severalUsersFit(fitting))

@@ -77,6 +77,7 @@ package struct UAFExchange {
             }
             if let refusal = ownRefusal ?? lastRefusal { throw refusal }
             guard wasAsked else { throw UAFError.otherOperations(done: others, wanted: wanted, profile.lastReply) }
+            if wanted == .deregistration, let mismatch = uaf.mismatch { throw mismatch }
             if uaf.removed.contains(where: { $0.id == outcome.key?.id }) { outcome.key = nil }
             outcome.reply = profile.lastReply
             return outcome
@@ -94,7 +95,11 @@ package struct UAFExchange {
 
     private func send(_ response: UAFResponse, noting outcome: inout Outcome) throws -> TransportProfile.Verdict {
         let verdict: TransportProfile.Verdict
-        do { verdict = try profile.send(response.message) } catch {
+        do {
+            verdict = try profile.send(response.message)
+            // The server may have stored a new key before it failed.
+            if response.pending != nil, verdict.status.isServerError, let failure = verdict.refusal { throw failure }
+        } catch {
             defer { uaf.conclude(response, error: error) }
             guard let pending = response.pending, !error.leftRequestUnsent else { throw error }
             try pending.keep()

@@ -19,6 +19,8 @@ package final class UAFFlow {
 
     /// The keys that this run has deleted.
     package private(set) var removed: [SigningKey] = []
+    /// Set if the last request was a deregistration that missed the user's key, because of its AAID.
+    private(set) var mismatch: UAFError?
     let flows: Flows
     let request: Request
     private let frontEnd: any BlockingFrontEnd
@@ -106,13 +108,14 @@ package final class UAFFlow {
         let checked = try PreparedUAF(UAFRequest(message), for: facet, http: flows.http)
         opened = try opened ?? frontEnd.run(flows.existingKeystore())
         let client = client
-        let prepared = try client.prepare(checked, for: request.user, in: opened)
+        let prepared = try client.prepare(checked, for: request.user, key: request.key, in: opened)
+        mismatch = prepared.mismatch
         let action: Question.UAFAction
         var key: SigningKey?
         switch prepared.request.operation {
         case .register(let username, _, _): action = .register(user: username)
         case .authenticate(_, let transaction, _):
-            let chosen = try frontEnd.run(flows.key(among: prepared.keys, named: request.key ?? request.user))
+            let chosen = try frontEnd.run(flows.key(among: prepared.keys, of: request.user, named: request.key))
             action = transaction.map { .confirm(transaction: $0, user: chosen.user) } ?? .logIn(user: chosen.user)
             key = chosen
         case .deregister:

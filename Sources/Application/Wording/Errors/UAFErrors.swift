@@ -32,6 +32,10 @@ extension UAFError: Explainable {
         case .authenticatorNotAccepted: Explanation("the server's policy does not accept this authenticator", claims)
         case .noKeyMeetsPolicy(let appID, let hasKeys):
             Explanation("no key for \(appID) meets the policy", hasKeys ? claims : .advice("register first"))
+        case .keyHasOtherAAID(let registered, let claimed):
+            Explanation(
+                "the key was registered with the AAID \(registered), not \(claimed)",
+                .commandLine("pass --aaid '\(registered)'"))
         case .badCallback(let flaw):
             Explanation(
                 "this is no UAF callback URL: \(flaw.words)", .advice("give the whole FidoUAFClient1:// URL, in quotes")
@@ -41,7 +45,9 @@ extension UAFError: Explainable {
         case .noRequest(let reply):
             Explanation("\(reply.host) answered with \(reply.summary) instead of a UAF request", .checkServerURL)
         case .noStatus(let reply):
-            Explanation("\(reply.host) answered with \(reply.summary) instead of a UAF status code", .checkServerURL)
+            reply.obstacle
+                ?? Explanation(
+                    "\(reply.host) answered with \(reply.summary) instead of a UAF status code", .checkServerURL)
         case .contradictoryStatus(let status, let reply):
             Explanation(
                 "\(reply.host) answered \(status) under HTTP \(reply.status), so the outcome is unknown", .tellOperator)

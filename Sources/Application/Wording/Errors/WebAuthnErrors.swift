@@ -10,7 +10,10 @@ extension KeyError: Explainable {
         case .keystoreReplaced(let place):
             Explanation(
                 "the keystore changed while the new key was on its way, and cannot take it", place.remedy ?? .reportBug)
-        case .noKeyFits(let reference): Explanation("no key of \"\(reference)\" fits", .seeList)
+        case .noKeyFits(let user?, let reference?):
+            Explanation("\"\(reference)\" is no key of \"\(user)\" that fits", .seeList)
+        case .noKeyFits(let user, let reference):
+            Explanation("no key of \"\(user ?? reference ?? "")\" fits", .seeList)
         case .severalUsersFit(let keys):
             Explanation("\(keys.count) identities fit: \(DisplayText.sample(of: keys, \.choiceTitle))", .chooseIdentity)
         }
@@ -60,10 +63,12 @@ extension UMFAFailure: Explainable {
         case .notEnrolled(let user, let origin):
             Explanation("\(user) has no credential for \(origin) here", .advice("enrol first"))
         case .refused(let reason, let reply):
-            Explanation(
-                "\(reply.host) refused: \(words(reason, reply))", .advice("check the user and the server's URL"))
+            (reason == nil ? reply.obstacle : nil)
+                ?? Explanation(
+                    "\(reply.host) refused: \(words(reason, reply))", .advice("check the user and the server's URL"))
         case .noVerdict(let reply):
-            Explanation("\(reply.host) answered with \(reply.summary) instead of a verdict", .checkServerURL)
+            reply.obstacle
+                ?? Explanation("\(reply.host) answered with \(reply.summary) instead of a verdict", .checkServerURL)
         case .registrationUnknown(let cause):
             Explanation(cause).with(
                 .advice("the server may have the key, so it is kept as unconfirmed: try to authenticate"))

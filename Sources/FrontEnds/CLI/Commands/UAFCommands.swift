@@ -96,6 +96,9 @@ extension Command {
                     "lifetimeMillis": outcome.lifetimeMilliseconds,
                 ],
                 outcome.status == .accepted ? "Accepted, but the server has not finished." : done)
+            if let key = outcome.key, !key.user.isSameBytes(as: key.owner) {
+                context.console.note("The server calls this user \(DisplayText.brief(key.user)).")
+            }
             if let location = outcome.members["location"].string {
                 context.console.note("The server points to \(location)")
             }

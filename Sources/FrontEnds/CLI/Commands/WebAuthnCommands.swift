@@ -50,7 +50,7 @@ extension Command {
             let keystore = try context.run(flows.requiredKeystore())
             let authenticator = WebAuthnAuthenticator(isUserVerified: context.isUserVerified(by: keystore, flows))
             let fitting = try authenticator.prepare(ceremony, in: keystore)
-            let key = try context.run(flows.key(among: fitting, named: arguments[.identity] ?? arguments[.user]))
+            let key = try context.run(flows.key(among: fitting, of: arguments[.user], named: arguments[.identity]))
             try context.approve(.logIn, ceremony, user: key.user, flows)
             let credential = try authenticator.get(ceremony, with: key, in: keystore)
             keystore.log(key.event(.login))
