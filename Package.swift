@@ -132,7 +132,7 @@ let package: Package = Package(
             "TerminalUI", in: .frontEnds,
             uses: [
                 "Wording", "Authenticator", "TiqrClient", "TiqrProtocol", "Keystore", "Desktop", "Cryptography",
-                "POSIX", "SafeText", "Encodings", "Product", "CCurses",
+                "POSIX", "SafeText", "Encodings", "Product", "CCurses", "CUnistring",
             ]),
         module(
             "UMFA", in: .frontEnds,

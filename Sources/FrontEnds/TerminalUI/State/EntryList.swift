@@ -11,7 +11,7 @@ struct EntryList {
         fileprivate var events: [HistoryEvent] = []
         fileprivate var history: [String: [HistoryEvent]] = [:]
         fileprivate var userNames: [String: String] = [:]
-        /// What the filter searches, in lower case, so that a key costs no more than a comparison of bytes.
+        /// What the filter searches, in its `searchForm`, so that a key costs no more than a comparison of bytes.
         fileprivate var searchTexts: [String] = []
 
         fileprivate init() {}
@@ -22,12 +22,8 @@ struct EntryList {
             history = Dictionary(grouping: events, by: \.id)
             userNames = Dictionary(inventory.entries.map { ($0.id, $0.userName) }) { first, _ in first }
             searchTexts = inventory.entries.map { entry in
-                Self.folded("\(entry.name)\n\(entry.serviceName)\n\(entry.user)\n\(entry.userName)\n\(entry.host)")
+                "\(entry.name)\n\(entry.serviceName)\n\(entry.user)\n\(entry.userName)\n\(entry.host)".searchForm
             }
-        }
-
-        fileprivate static func folded(_ text: String) -> String {
-            text.utf8.allSatisfy { $0 < 0x80 } ? text.asciiLowercased : text.lowercased()
         }
     }
 
@@ -89,7 +85,7 @@ struct EntryList {
     }
 
     private mutating func applyFilter() {
-        shown = Content.folded(filter).withCString { wanted in
+        shown = filter.searchForm.withCString { wanted in
             content.searchTexts.indices.filter { index in
                 content.searchTexts[index].withCString { strstr($0, wanted) != nil }
             }
