@@ -25,10 +25,14 @@ enum Input: Equatable {
     case pick(Int)
     case scroll(isUp: Bool)
     case otherMouse
+    /// What the terminal says by itself, such as that it has lost the focus, or a key that has no use here.
     case other
+
+    /// The same key as a question takes it, where Caps Lock makes no difference to a yes.
+    var asAnswer: Input { self == .character("Y") ? .character("y") : self }
 }
 
-/// Turns a terminal's bytes into keys and pastes.
+/// Turns a terminal's bytes into keys and pastes. All else is dropped, so that it is never an answer or text.
 ///
 /// ncurses could decode keys, but it knows nothing of pastes, and outside a UTF-8 locale would mangle a passphrase.
 struct InputDecoder {
@@ -44,15 +48,18 @@ struct InputDecoder {
     private var pasted: Bytes?
 
     /// Whether an escape may be the key itself or the start of a sequence. `flush` decides after a pause.
-    var isUndecided: Bool { pasted == nil && !pending.isEmpty }
+    var isUndecided: Bool { pasted == nil && pending == [0x1b] }
 
-    var isInPaste: Bool { pasted != nil }
+    /// Whether the rest of a paste or sequence is still to come, which a slow connection may hold up.
+    var isUnfinished: Bool { isInPaste || !pending.isEmpty }
+
+    private var isInPaste: Bool { pasted != nil }
 
     mutating func decode(_ bytes: Bytes) -> [Input] {
         pending = (Bytes(pending) + bytes)[...]
         var inputs: [Input] = []
         while let input = isInPaste ? continuePaste() : nextKey() { inputs.append(input) }
-        return inputs
+        return inputs.filter { $0 != .other }
     }
 
     /// Gives up on an unfinished sequence or paste.
@@ -103,8 +110,20 @@ struct InputDecoder {
         }
     }
 
+    /// A terminal reports its colours, name or clipboard as text that ends in a bell, or in an escape and a backslash.
+    private mutating func skipControlString() -> Input? {
+        let rest = pending.dropFirst(2).drop { $0 >= 0x20 }
+        guard !rest.isEmpty, rest != [0x1b] else {
+            pending = pending.prefix(2) + rest
+            return nil
+        }
+        pending = rest.dropFirst(rest.first == 0x07 ? 1 : rest.starts(with: "\u{1b}\\".utf8) ? 2 : 0)
+        return .other
+    }
+
     private mutating func escapeSequence() -> Input? {
         guard let kind = pending.dropFirst().first else { return nil }
+        if "]P_^X".utf8.contains(kind) { return skipControlString() }
         guard kind.is("[") || kind.is("O") else {
             pending = pending.dropFirst()
             return .escape
@@ -115,6 +134,11 @@ struct InputDecoder {
         // In the oldest form of a mouse report, the column is a byte that may well be a "y".
         let isOldMouseReport = kind.is("[") && body.first?.is("M") == true
         if isOldMouseReport { length = 4 }
+        // A control key, or the next sequence, breaks this one off.
+        if let stop = body.prefix(length).firstIndex(where: { $0 < 0x20 }), !isOldMouseReport {
+            pending = pending[stop...]
+            return .other
+        }
         guard body.count >= length else { return nil }
         pending = body.dropFirst(length)
         if isOldMouseReport { return Self.mouse(body.prefix(length).dropFirst().map { Int($0) - 32 }) }
@@ -123,6 +147,7 @@ struct InputDecoder {
             return name.endsWithBytes("M")
                 ? Self.mouse(name.bytes.dropFirst().dropLast().pieces(";").compactMap(Int.init(digits:))) : .otherMouse
         }
+        if name.endsWithBytes("u") { return KittyKey.input(body.prefix(length - 1)) ?? .other }
         guard name == "200~" else { return Self.keys[name] ?? .other }
         pasted = []
         return continuePaste()

@@ -16,6 +16,8 @@ package final class TerminalApp {
     private let idleMilliseconds: Int
     private var decoder: InputDecoder = InputDecoder()
     private var sinceInput: Stopwatch = Stopwatch()
+    /// A terminal's own reports are input too, but must not put off the idle lock.
+    private var sinceKey: Stopwatch = Stopwatch()
 
     /// Returns when the user quits.
     package static func run(_ flows: Flows, idleSeconds: Int, watching: Bool) throws {
@@ -57,7 +59,7 @@ package final class TerminalApp {
             let ready = Descriptor.readable(among: [.standardInput, mailbox.reading], milliseconds: wait(after: frame))
             if ready.contains(where: { $0 === Descriptor.standardInput }) {
                 app.handle(burst: readInput().map(frame.resolving))
-            } else if decoder.isUndecided || (decoder.isInPaste && sinceInput.milliseconds >= 2000) {
+            } else if decoder.isUndecided || (decoder.isUnfinished && sinceInput.milliseconds >= 2000) {
                 app.handle(burst: decoder.flush())
             }
             if ready.contains(where: { $0 === mailbox.reading }) {
@@ -70,13 +72,13 @@ package final class TerminalApp {
     private func wait(after frame: Frame) -> Int? {
         if decoder.isUndecided { return Self.pauseMilliseconds }
         if app.hasUnseenQuestion, !frame.isTooSmall { return app.heldKey.millisecondsLeft }
-        if app.isWorking || decoder.isInPaste { return 120 }
-        return app.isUnlocked ? idleMilliseconds - sinceInput.milliseconds : nil
+        if app.isWorking || decoder.isUnfinished { return 120 }
+        return app.isUnlocked ? idleMilliseconds - sinceKey.milliseconds : nil
     }
 
     @discardableResult
     private func lockIfIdle() -> Bool {
-        guard app.isUnlocked, sinceInput.milliseconds >= idleMilliseconds else { return false }
+        guard app.isUnlocked, sinceKey.milliseconds >= idleMilliseconds else { return false }
         app.lock(clearingCache: false)
         dropInput()
         return true
@@ -98,7 +100,9 @@ package final class TerminalApp {
         guard !lockIfIdle() else { return [] }
         guard let bytes = try? Descriptor.standardInput.read(upTo: 1 << 16), !bytes.isEmpty else { end(by: SIGHUP) }
         sinceInput = Stopwatch()
-        return decoder.decode(bytes)
+        let inputs = decoder.decode(bytes)
+        if !inputs.isEmpty { sinceKey = Stopwatch() }
+        return inputs
     }
 
     /// Nothing that was typed or pasted before a question appeared may answer it.
