@@ -64,7 +64,7 @@ def test_privacyidea(client, privacyidea, app):
 
 def test_only_a_fresh_y_approves(mock, enrolled, app):
     tmux = app()
-    for key in ["n", "Enter", "Escape", "Y", "Space"]:
+    for key in ["n", "Enter", "Escape", "N", "Space"]:
         tmux.paste(mock.link()).expect(APPROVAL).keys(key).expect("Declined", LIST)
     # A paste's later lines, a paste that ends itself early, keys typed ahead, and a paste with no brackets.
     for send in [

@@ -63,14 +63,18 @@ final class App {
 
     /// Notes keys that answer nothing, since they may be held until a question comes.
     func overhear(_ inputs: [Input]) {
-        for input in inputs where !heldKey.repeats(input) && input == .character("y") { heldKey.press(input) }
+        for input in inputs.map(\.asAnswer) where !heldKey.repeats(input) && input == .character("y") {
+            heldKey.press(input)
+        }
     }
 
     /// Keys that arrived together, so faster than anyone types.
     func handle(burst: [Input]) {
         defer { if dialog?.isField != true { overhear(burst) } }
         let text = String(String.UnicodeScalarView(burst.compactMap { $0 == .enter ? "\n" : $0.scalar }))
-        if isAsking, burst.dropFirst().contains(where: { $0 != .enter }), burst.first == .character("y") { return }
+        if isAsking, burst.dropFirst().contains(where: { $0 != .enter }), burst.first?.asAnswer == .character("y") {
+            return
+        }
         // A terminal without bracketed paste sends a link as keys, and its "q" would quit.
         if dialog == nil, !list.isFiltering,
             text.containsBytes("://") || (text.utf8.count > 4 && Files.isRegular(text.trimmed))
@@ -92,9 +96,11 @@ final class App {
         if isAsking, input.isFromMouse { return }
         if case .scroll(let isUp) = input { return handle(isUp ? .up : .down) }
         // The key that answered a question is not the start of a PIN.
-        if case .field(let field) = dialog, field.content == nil, input.scalar != nil, heldKey.repeats(input) { return }
-        if isAsking, !input.isPaste { heldKey.press(input) }
-        if dialog == nil { handleOnList(input) } else { handleInDialog(input) }
+        if case .field(let field) = dialog, field.content == nil, input.scalar != nil, heldKey.repeats(input.asAnswer) {
+            return
+        }
+        if isAsking, !input.isPaste { heldKey.press(input.asAnswer) }
+        if dialog == nil { handleOnList(input) } else { handleInDialog(isAsking ? input.asAnswer : input) }
         offerWhatWaits()
     }
 
