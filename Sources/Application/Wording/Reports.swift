@@ -56,6 +56,7 @@ extension Checkup.Finding {
         case .notifications: "Notifications"
         case .pinentry: "Pinentry"
         case .terminal: "Terminal"
+        case .desktopEntries: "Desktop"
         case .keyring: "Keyring"
         case .tpm: "TPM"
         case .securityKey: "Security key"
@@ -97,6 +98,11 @@ extension Checkup.Finding {
         case .pinentry: DesktopError.noPinentry.explanation
         case .terminal(let path?): Explanation("--notify opens \(path) when it needs one")
         case .terminal(nil): DesktopError.noTerminalProgram.explanation
+        case .desktopEntries(nil): Explanation("its entries name a program that exists")
+        case .desktopEntries(let program?):
+            Explanation(
+                "an entry names \(program), which is gone",
+                .commandLine("run tiqr-client desktop install again, and bind the command that it prints"))
         case .keyring(.unlocked): Explanation("it can unlock the keystore")
         case .keyring(.locked): Explanation("it is locked now, and asks when it is needed")
         case .keyring(.unavailable(let error)): Explanation(error)

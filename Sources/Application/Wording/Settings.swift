@@ -9,6 +9,8 @@ extension Setting {
         case .lockAfter: "How long the app stays unlocked without a key; 5m by default"
         case .passphraseCommand: "A shell command that prints the passphrase"
         case .watch: "Whether the app starts out watching; false by default"
+        case .keystore: "The keystore, if not the one in ~/.local/share/tiqr-client"
+        case .caFile: "Trust these certificates in place of the system's"
         }
     }
 
@@ -18,6 +20,7 @@ extension Setting {
         case .lockAfter: "a time from 1s to 720h, with s, m or h"
         case .passphraseCommand: "a shell command"
         case .watch: "true or false"
+        case .keystore, .caFile: "the full path of a file"
         }
     }
 }
@@ -36,7 +39,10 @@ extension SettingsError: Explainable {
         case .malformed(let path, let line):
             Explanation(
                 "the settings in \(path) are not one JSON object in UTF-8",
-                .advice("mend line \(line), or delete the file"))
+                .advice("mend line \(line)"))
+        case .brokenLink(let link): link.explanation
+        case .keystoreUnknown(let cause):
+            Explanation(cause).forUnknownKeystore
         case .badValue(let setting):
             Explanation("\(setting.rawValue) takes \(setting.expected)", .commandLine("see tiqr-client config list"))
         case .ignoredValue(let setting):
@@ -48,5 +54,13 @@ extension SettingsError: Explainable {
                 "the setting \"\(DisplayText.brief(name))\" is unknown, and has no effect",
                 .commandLine("tiqr-client config list shows the known ones"))
         }
+    }
+}
+
+extension Explanation {
+    fileprivate var forUnknownKeystore: Explanation {
+        var whole = adding(.commandLine("or name the keystore with --keystore"))
+        whole.message = "the settings do not tell which keystore to use: \(message)"
+        return whole
     }
 }

@@ -1,4 +1,5 @@
 import Authenticator
+import POSIX
 import Product
 import SafeText
 
@@ -9,6 +10,12 @@ struct Context: Sendable {
     /// The code that a watcher is asking about.
     var offer: Offers.Offer?
     var settings: Settings = Settings()
+
+    /// The flag's, or else the setting's unless one of OpenSSL's variables names the certificates.
+    var caFile: String? {
+        let hasVariable = ["SSL_CERT_FILE", "SSL_CERT_DIR"].contains { Environment.value($0) != nil }
+        return arguments[.caFile] ?? (hasVariable ? nil : settings.caFile)
+    }
 
     /// Why nothing can be asked, if that is so.
     var obstacle: Attendance.Obstacle? {

@@ -23,6 +23,8 @@ package enum DesktopError: CodedError {
     case noOtherPane
     case noHomeFolder
     case cannotChange(path: String, SystemError)
+    case brokenLink(BrokenLink)
+    case noLocks(path: String)
 
     package var code: FailureCode {
         switch self {
@@ -34,7 +36,7 @@ package enum DesktopError: CodedError {
         case .unreadableScreenshot, .unreadableFolder, .cannotWatch, .clipboardToolFails, .noOtherPane:
             .unreadableSource
         case .noHomeFolder: .usage
-        case .cannotChange: .internal
+        case .cannotChange, .brokenLink, .noLocks: .internal
         }
     }
 }

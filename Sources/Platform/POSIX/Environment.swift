@@ -43,11 +43,21 @@ package enum Environment {
     /// The running program's own file.
     package static var program: String? { Files.resolved("/proc/self/exe") }
 
+    /// The path to write down for later runs. An upgrade removes the program's own file, but keeps the link to it.
+    package static var lastingProgram: String? {
+        guard let program else { return nil }
+        let called = CommandLine.arguments.prefix(1).compactMap { try? Files.absolute($0) }
+        let paths = (searchPath.map { "\($0)/\(Product.name)" } + called).filter { Files.resolved($0) == program }
+        return paths.first { Files.target(ofLink: $0) != nil } ?? paths.first ?? program
+    }
+
     /// Where a shell would find a program.
     package static func find(program name: String) -> String? {
-        (value("PATH") ?? "/usr/local/bin:/usr/bin:/bin").split(byte: ":").lazy
-            .filter { $0.startsWithBytes("/") }.map { "\($0)/\(name)" }
-            .first { access($0, X_OK) == 0 && !Files.isFolder($0) }
+        searchPath.lazy.map { "\($0)/\(name)" }.first(where: Files.isProgram)
+    }
+
+    private static var searchPath: [String] {
+        (value("PATH") ?? "/usr/local/bin:/usr/bin:/bin").split(byte: ":").filter { $0.startsWithBytes("/") }
     }
 
     /// The XDG base directory specification has a relative path ignored.

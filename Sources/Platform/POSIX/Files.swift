@@ -5,6 +5,9 @@ import Glibc
 import Product
 
 package enum Files {
+    /// As many links in a row as the kernel follows.
+    private static let linkLimit: Int = 40
+
     /// False only when nothing is there. A path that cannot be examined may hold something that must not be replaced.
     package static func exists(_ path: String) -> Bool {
         var status = stat()
@@ -24,6 +27,8 @@ package enum Files {
         status(path).map { $0.st_mode & S_IFMT == S_IFREG } ?? false
     }
 
+    package static func isProgram(_ path: String) -> Bool { access(path, X_OK) == 0 && !isFolder(path) }
+
     package static func isOpenToOthers(_ path: String) -> Bool {
         status(path).map { $0.st_mode & S_IFMT == S_IFREG && $0.st_mode & 0o077 != 0 } ?? false
     }
@@ -42,6 +47,19 @@ package enum Files {
         return String(validatingCString: result)
     }
 
+    /// The same file from any working folder. Links are not followed, so that they may be changed later.
+    package static func absolute(_ path: String) throws(PathNotUTF8) -> String {
+        if path.startsWithBytes("/") { return path }
+        guard let current = resolved(".") else { throw PathNotUTF8(source: "PWD") }
+        return "/" + "\(current)/\(path)".split(byte: "/").filter { !$0.isEmpty && $0 != "." }.joined(separator: "/")
+    }
+
+    /// The path that a symbolic link names, whether or not anything is there. Nil for anything but a link.
+    static func target(ofLink path: String) -> String? {
+        guard let target = try? FileManager.default.destinationOfSymbolicLink(atPath: path) else { return nil }
+        return target.startsWithBytes("/") ? target : "\(folder(of: path))/\(target)"
+    }
+
     package static func names(in folder: String) throws(SystemError) -> [String] {
         do { return try FileManager.default.contentsOfDirectory(atPath: folder) } catch {
             throw SystemError(((error as? CocoaError)?.underlying as? POSIXError)?.code.rawValue ?? EIO)
@@ -52,18 +70,30 @@ package enum Files {
         try Descriptor.openForReading(path).readAll(limit: limit)
     }
 
+    /// Opens a new file for writing. If anything is there already, it throws `EEXIST`.
+    package static func create(_ path: String, mode: mode_t = 0o600) throws(SystemError) -> Descriptor {
+        let file = try Descriptor.open(path, flags: O_WRONLY | O_CREAT | O_EXCL, mode: mode)
+        HomeOwner.receive(file, in: folder(of: path))
+        return file
+    }
+
     /// Writes a file that holds nothing precious, replacing one that is there.
     package static func overwrite(_ path: String, with bytes: Bytes, mode: mode_t = 0o644) throws(SystemError) {
         try Descriptor.open(path, flags: O_WRONLY | O_CREAT | O_TRUNC, mode: mode).write(bytes)
     }
 
     /// Through a second file, so that a full disk cannot empty the first. A link stays a link.
+    ///
+    /// A link's missing target is created, but not its folder, which may be on a drive that is not mounted.
     package static func replace(_ link: String, with bytes: Bytes, mode: mode_t = 0o644) throws(SystemError) {
-        let path = resolved(link) ?? link
-        try makeFolders(folder(of: path))
-        try overwrite(path + ".new", with: bytes, mode: mode)
-        syncIfPossible(path + ".new")
-        guard rename(path + ".new", path) == 0 else { throw SystemError() }
+        try makeFolders(folder(of: link))
+        let chain = Array(sequence(first: link, next: target(ofLink:)).prefix(linkLimit))
+        guard chain.count < linkLimit, let path = chain.last else { throw SystemError(ELOOP) }
+        let temporary = temporaryName(in: folder(of: path))
+        defer { unlink(temporary) }
+        try create(temporary, mode: mode).write(bytes)
+        syncIfPossible(temporary)
+        guard rename(temporary, path) == 0 else { throw SystemError() }
     }
 
     /// It never replaces a file.
@@ -92,7 +122,11 @@ package enum Files {
         guard !isFolder(path) else { return }
         let parent = folder(of: path)
         if parent != path { try makeFolders(parent) }
-        guard mkdir(path, 0o700) == 0 || errno == EEXIST else { throw SystemError() }
+        if mkdir(path, 0o700) == 0 {
+            HomeOwner.receive(try Descriptor.open(path, flags: O_RDONLY | O_DIRECTORY | O_NOFOLLOW), in: parent)
+        } else if errno != EEXIST {
+            throw SystemError()
+        }
         try syncFolder(parent)
     }
 
@@ -128,6 +162,7 @@ package enum Files {
         _ content: UnsafeRawBufferPointer, at path: String, in folder: String
     ) throws(SystemError) -> Bool {
         guard let file = try? Descriptor(owning: linux_open_unnamed(folder, 0o600)) else { return false }
+        HomeOwner.receive(file, in: folder)
         try file.write(content)
         try file.sync()
         return withExtendedLifetime(file) {
@@ -138,14 +173,25 @@ package enum Files {
     private static func publishNamed(
         _ content: UnsafeRawBufferPointer, at path: String, in folder: String
     ) throws(SystemError) {
-        let temporary = "\(folder)/.\(Product.name)-\(UInt64.random(in: 0...UInt64.max))"
-        let file = try Descriptor.open(temporary, flags: O_WRONLY | O_CREAT | O_EXCL, mode: 0o600)
+        let temporary = temporaryName(in: folder)
         defer { unlink(temporary) }
-        try file.write(content)
-        try file.sync()
-        // FAT has no hard links, and NFS has no rename that refuses to replace.
-        guard linux_rename_no_replace(temporary, path) == 0 || (errno != EEXIST && link(temporary, path) == 0) else {
-            throw SystemError()
+        do {
+            let file = try create(temporary)
+            try file.write(content)
+            try file.sync()
         }
+        // FAT has no hard links, and NFS has no rename that refuses to replace.
+        if linux_rename_no_replace(temporary, path) == 0 || (errno != EEXIST && link(temporary, path) == 0) { return }
+        // Some FUSE mounts have neither. An empty file claims the name, so the rename replaces only what is ours.
+        _ = try create(path)
+        guard rename(temporary, path) == 0 else {
+            let error = SystemError()
+            unlink(path)
+            throw error
+        }
+    }
+
+    private static func temporaryName(in folder: String) -> String {
+        "\(folder)/.\(Product.name)-\(UInt64.random(in: 0...UInt64.max))"
     }
 }

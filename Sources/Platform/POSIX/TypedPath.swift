@@ -37,7 +37,7 @@ package enum TypedPath {
 extension TypedPath {
     /// As one word for a shell.
     package static func quoted(_ path: String) -> String {
-        let isPlain = path.utf8.allSatisfy { $0.isLetter || $0.isDigit || "/._-".utf8.contains($0) }
+        let isPlain = path.utf8.allSatisfy { $0.isLetter || $0.isDigit || "/._-=".utf8.contains($0) }
         return isPlain ? path : "'" + path.replacingBytes("'", with: #"'\''"#) + "'"
     }
 }

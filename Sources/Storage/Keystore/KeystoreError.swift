@@ -17,6 +17,10 @@ package enum KeystoreError: CodedError {
 
     case exists(path: String)
     case unopenable(path: String, SystemError)
+    case brokenLink(BrokenLink)
+    /// The folder of the keystore that the settings name. `config set` made it, so it has gone since.
+    case folderGone(String)
+    case noLocks(path: String)
     case notAKeystore(path: String, isEmpty: Bool)
     case tooNew(path: String, format: Int, newest: Int)
     case damaged(path: String, Damage)
@@ -35,7 +39,7 @@ package enum KeystoreError: CodedError {
     package var code: FailureCode {
         switch self {
         case .exists: .fileExists
-        case .unopenable, .unwritable: .keystoreUnwritable
+        case .unopenable, .brokenLink, .folderGone, .noLocks, .unwritable: .keystoreUnwritable
         case .notAKeystore, .damaged, .hiddenRecord, .rekeyWouldLose: .keystoreDamaged
         case .tooNew: .keystoreTooNew
         case .busy, .keepsChanging: .keystoreBusy
@@ -47,8 +51,14 @@ package enum KeystoreError: CodedError {
 }
 
 extension Files {
+    /// A file behind a broken link must not pass for a missing one: a new enrolment would lock the old one out.
+    package static func requireNoBrokenLink(on path: String) throws(KeystoreError) {
+        if let link = BrokenLink(on: path) { throw .brokenLink(link) }
+    }
+
     /// `publish`, for a keystore, a key file or a backup.
     package static func publishPrecious(_ content: UnsafeRawBufferPointer, at path: String) throws(KeystoreError) {
+        try requireNoBrokenLink(on: path)
         do { try publish(content, at: path) } catch {
             throw error.isAlreadyThere && exists(path)
                 ? .exists(path: path) : .unwritable(path: path, reason: error.reason)

@@ -12,7 +12,8 @@ package final class KeystoreFile: Sendable {
 
     /// Nil if there is no file.
     package static func open(_ path: String) throws -> KeystoreFile? {
-        Files.exists(path) ? try KeystoreFile(path: path) : nil
+        try Files.requireNoBrokenLink(on: path)
+        return Files.exists(path) ? try KeystoreFile(path: path) : nil
     }
 
     convenience init(path: String) throws { try self.init(Connection(path: path), path: path) }

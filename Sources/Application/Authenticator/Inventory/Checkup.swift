@@ -32,6 +32,7 @@ package struct Checkup {
         case notifications(obstacle: DesktopError?)
         case pinentry(isInstalled: Bool)
         case terminal(path: String?)
+        case desktopEntries(missingProgram: String?)
         case keyring(LoginKeyring.Availability)
         case tpm(Result<TPM.Status, any Error>)
         case securityKey(Result<SecurityKey, any Error>)
@@ -42,7 +43,7 @@ package struct Checkup {
                 .backup(0),
                 .cache(true), .scanner(true), .clipboard(.success), .screen(.tool), .screen(.portal),
                 .watching(.success), .notifications(nil), .pinentry(true), .terminal(.some), .keyring(.unlocked),
-                .keyring(.locked), .securityKey(.success):
+                .keyring(.locked), .securityKey(.success), .desktopEntries(nil):
                 .ok
             case .tpm(.success(let status)): status.isLockedOut || status.canLockoutBeReset ? .warning : .ok
             case .keystoreFails, .slots, .records, .index: .damaged
@@ -74,6 +75,10 @@ package struct Checkup {
             .keyring(try LoginKeyring().availability()), .tpm(Result { try TPM().status(cancellation: nil) }),
             .securityKey(Result { try SecurityKey.find(holding: nil, cancellation: nil) }),
         ]
+        if let programs = try? DesktopEntries().programs, !programs.isEmpty {
+            let missing = programs.first { !Files.isProgram($0) && Environment.find(program: $0) == nil }
+            findings.append(.desktopEntries(missingProgram: missing))
+        }
     }
 
     private static var obstacleToNotifications: DesktopError? {

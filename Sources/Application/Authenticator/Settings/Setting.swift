@@ -7,6 +7,10 @@ package enum Setting: String, CaseIterable, Sendable {
     case lockAfter = "lock-after"
     case passphraseCommand = "passphrase-command"
     case watch
+    case keystore
+    case caFile = "ca-file"
+
+    var isPath: Bool { self == .keystore || self == .caFile }
 
     /// The value as it is stored. Nil if the text is none of this setting's.
     func value(of text: String) -> JSON? {
@@ -15,6 +19,8 @@ package enum Setting: String, CaseIterable, Sendable {
         case .lockAfter: TimeSpan.seconds(in: text).map { _ in .string(text) }
         case .passphraseCommand: text.utf8.contains(0) ? nil : .string(text)
         case .watch: Bool(text).map(JSON.bool)
+        // A relative path would name another file in each working folder.
+        case .keystore, .caFile: text.startsWithBytes("/") && !text.utf8.contains(0) ? .string(text) : nil
         }
     }
 }

@@ -16,6 +16,15 @@ package enum CodeSource: Sendable {
     case tmux
     case camera(CameraSource)
 
+    /// The file that is read, if this names one.
+    package var filePath: String? {
+        switch self {
+        case .text(let text): Self.source(named: text).filePath
+        case .file(let path): path
+        default: nil
+        }
+    }
+
     /// At least one code.
     package func scan(cancellation: Cancellation? = nil) throws -> Scan {
         switch self {

@@ -20,6 +20,7 @@ package final class KeystoreAccess: Sendable {
     /// It rises before the cache is cleared.
     let sessionLockCount: Atomic<Int> = Atomic(0)
     private let namedPath: String?
+    private let settings: Settings
     /// A pipe gives its line only once.
     private let linesRead: Mutex<[SecretRole: SecretBytes]> = Mutex([:])
 
@@ -27,9 +28,10 @@ package final class KeystoreAccess: Sendable {
     /// `takesEveryCredential`.
     package init(
         path: String?, passphraseFile: String?, keyFiles: [String], slotPINFile: String? = nil,
-        takesEveryCredential: Bool = false
+        takesEveryCredential: Bool = false, settings: Settings = Settings()
     ) throws {
         namedPath = path
+        self.settings = settings
         self.slotPINFile = slotPINFile
         let readsVariables = takesEveryCredential || (passphraseFile == nil && keyFiles.isEmpty)
         func variable(_ name: String) throws -> String? { readsVariables ? try Environment.path(name) : nil }
@@ -37,9 +39,22 @@ package final class KeystoreAccess: Sendable {
         self.keyFiles = keyFiles.isEmpty ? [try variable("TIQR_KEY_FILE")].compactMap { $0 } : keyFiles
     }
 
+    /// The path that a flag or the variable gives.
+    package var givenPath: String? {
+        get throws { try namedPath ?? Environment.path("TIQR_KEYSTORE") }
+    }
+
+    /// It throws if the keystore may exist but is out of reach, so that no caller takes it for a missing one.
     package var path: String {
         get throws {
-            if let named = try namedPath ?? Environment.path("TIQR_KEYSTORE") { return named }
+            let path = try givenPath ?? settings.keystore ?? Self.usualPath
+            try Files.requireNoBrokenLink(on: path)
+            return path
+        }
+    }
+
+    private static var usualPath: String {
+        get throws {
             guard let folder = try Environment.dataFolder else { throw AccessError.noHomeFolder }
             return "\(folder)/tiqr-client/keystore.db"
         }

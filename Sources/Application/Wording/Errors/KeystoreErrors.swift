@@ -1,5 +1,6 @@
 import Authenticator
 import Keystore
+import POSIX
 import SafeText
 
 extension KeystoreError: Explainable {
@@ -11,6 +12,16 @@ extension KeystoreError: Explainable {
             Explanation(
                 "cannot open the keystore \(path): \(phrase: cause.reason)",
                 .commandLine("check its permissions, or name the keystore's file with --keystore"))
+        case .brokenLink(let link): link.explanation
+        case .folderGone(let folder):
+            Explanation(
+                "the keystore's folder \(folder) is not there",
+                .commandLine(
+                    "mount the drive that holds it, or change the setting with tiqr-client config set keystore"))
+        case .noLocks(let path):
+            Explanation(
+                "the file system of \(path) has no locks",
+                .advice("move the keystore to a local disk, or start the lock service of NFS"))
         case .notAKeystore(let path, let isEmpty):
             Explanation(
                 isEmpty ? "\(path) is empty" : "\(path) is damaged, or no keystore",

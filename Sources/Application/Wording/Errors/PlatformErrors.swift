@@ -30,6 +30,14 @@ extension PathNotUTF8: Explainable {
     }
 }
 
+extension BrokenLink {
+    var explanation: Explanation {
+        Explanation(
+            "\(path) is a link to \(target), which is not there",
+            .advice("mount the drive that holds it, or mend the link"))
+    }
+}
+
 extension DesktopError: Explainable {
     package var explanation: Explanation {
         switch self {
@@ -98,6 +106,9 @@ extension DesktopError: Explainable {
         case .noOtherPane:
             Explanation(
                 "this tmux window has no other pane", .advice("split the window that shows the code, and run it there"))
+        case .brokenLink(let link): link.explanation
+        case .noLocks(let path):
+            Explanation("the file system of \(path) has no locks", .advice("set XDG_RUNTIME_DIR to a local folder"))
         case .noHomeFolder: Explanation("there is no home folder", .advice("set HOME"))
         case .cannotChange(let path, let cause):
             Explanation(

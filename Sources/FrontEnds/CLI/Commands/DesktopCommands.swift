@@ -39,14 +39,21 @@ extension Command {
 
     static let installHandler: Command = Command(
         "desktop install", summary: "Open Tiqr links from the browser with this program",
-        details: "It also prints the command to bind to a key, which reads a code from the screen.",
+        details:
+            "It also prints the command to bind to a key, which reads a code from the screen. Both keep --keystore, --key-file and --ca-file.",
         options: [.autostart]
     ) { context, flows in
         let entries = try DesktopEntries()
-        let autostart = context.arguments.has(.autostart)
-        try entries.install(autostart: autostart)
-        let command = DisplayText(
-            untrusted: "\(TypedPath.quoted(Environment.program ?? Product.name)) open --notify --screen", limit: 4096)
+        let program = Environment.lastingProgram ?? Product.name
+        let options = try context.optionsForDesktop(flows.access)
+        try entries.install(program: program, options: options, autostart: context.arguments.has(.autostart))
+        let autostart = entries.startsAtLogin
+        if let word = ([program] + options).first(where: ExecKey.needsQuotes) {
+            context.console.warn(
+                "outside GNOME and KDE, xdg-open cannot run an entry with \"\(word)\"; use a link with a plainer path")
+        }
+        let words = [program, "open", Option.notify.name, Option.screen.name] + options
+        let command = DisplayText(untrusted: words.map(TypedPath.quoted).joined(separator: " "), limit: .max)
         let bindings = [
             Fact("GNOME", "Settings, Keyboard, Custom Shortcuts"),
             Fact("KDE", "System Settings, Shortcuts, Add Command"),
@@ -74,5 +81,24 @@ extension Command {
         context, flows in
         try DesktopEntries().remove()
         try context.console.done([:], "tiqr-client is no longer your handler for Tiqr links.")
+    }
+}
+
+extension Context {
+    /// The desktop starts the program without this shell's variables or working folder, so both are written out.
+    ///
+    /// It warns of each other option that was given and would have changed a login.
+    fileprivate func optionsForDesktop(_ access: KeystoreAccess) throws -> [String] {
+        let kept: [(option: Option, paths: [String])] = [
+            (.keystore, [try access.givenPath].compactMap { $0 }), (.keyFile, access.keyFiles),
+            (.caFile, [arguments[.caFile]].compactMap { $0 }),
+        ]
+        let handled = (kept.map(\.option) + [.yes, .noInput, .json, .quiet]).map(\.name)
+        for option in Option.global where !handled.contains(option.name) {
+            let setVariable = option.variable.flatMap { Environment.value($0) == nil ? nil : $0 }
+            guard let name = arguments.has(option) ? option.name : setVariable else { continue }
+            console.warn("\(name) is not kept for links or the key command")
+        }
+        return try kept.flatMap { option, paths in try paths.map { "\(option.name)=\(try Files.absolute($0))" } }
     }
 }

@@ -11,7 +11,8 @@ extension Option {
     static let notify: Option = Option("--notify", help: "Ask by a desktop notification, and need no terminal")
     static let expireAfter: Option = Option(
         "--expire-after", "TIME", help: "Close the notification after so long; 3m by default")
-    static let deleteSource: Option = Option("--delete-source", help: "Delete the SOURCE file once it has been read")
+    static let deleteSource: Option = Option(
+        "--delete-source", help: "Delete the SOURCE file once a Tiqr link has been read from it")
 }
 
 /// `open --notify` and `watch --notify`.

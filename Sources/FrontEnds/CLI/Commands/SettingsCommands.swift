@@ -21,7 +21,7 @@ extension Command {
 
     static let setSetting: Command = Command(
         "config set", ["NAME", "VALUE"], summary: "Change a setting",
-        details: "The names are remember-for, lock-after, passphrase-command and watch.",
+        details: "The names are remember-for, lock-after, passphrase-command, watch, keystore and ca-file.",
         examples: ["config set remember-for 8h", "config set passphrase-command 'pass show tiqr'"]
     ) { context, _ in
         let name = context.arguments.operand(0)
@@ -40,7 +40,7 @@ extension Command {
 }
 
 extension Settings {
-    /// Every default is the safe one, so a broken file does not stop a login.
+    /// A broken file stops only a command that needs it to find the keystore.
     init(warningOn console: Console) {
         self.init()
         do {
@@ -48,7 +48,10 @@ extension Settings {
             console.warn(ofFlawsIn: self)
         } catch SettingsError.noHomeFolder {
             // A script may run without one.
-        } catch { console.warn(Explanation(error).line) }
+        } catch {
+            self = Settings(failedToLoad: error)
+            console.warn(Explanation(error).line)
+        }
     }
 
     fileprivate var json: JSONObject { ["file": try? Self.path, "settings": values] }

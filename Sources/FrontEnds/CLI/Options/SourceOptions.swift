@@ -1,6 +1,7 @@
 import Authenticator
 import Glibc
 import POSIX
+import SafeText
 import TiqrProtocol
 
 extension Option {
@@ -26,9 +27,10 @@ extension Context {
 
     func scan(for flows: Flows) throws -> Scan {
         let source = try source(for: flows)
-        defer { if arguments.has(.deleteSource) { unlink(arguments.operand(0)) } }
         guard case .camera = source else {
-            return try console.showingProgress("Reading the code") { try source.scan() }
+            let scan = try console.showingProgress("Reading the code") { try source.scan() }
+            if arguments.has(.deleteSource), scan.codes.contains(where: { $0.link != nil }) { delete(source) }
+            return scan
         }
         // A stopped program would keep the camera on.
         return try CurrentProcess.withoutSuspension {
@@ -52,6 +54,12 @@ extension Context {
                     many: "--pick is \(number), but \(choices.count) codes fit"))
         }
         return choices[number - 1]
+    }
+
+    private func delete(_ source: CodeSource) {
+        guard let path = source.filePath, Files.isRegular(path), unlink(path) != 0 else { return }
+        let cause = SystemError()
+        console.warn("cannot delete \(path): \(phrase: cause.reason)")
     }
 
     private func source(for flows: Flows) throws -> CodeSource {

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <sqlite3.h>
 
 static inline int sqlite_set_option(sqlite3 *database, int option, int value) {
@@ -33,4 +34,12 @@ static inline int sqlite_lock_file(sqlite3 *database, int level) {
     sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
     if (!file || !file->pMethods) return SQLITE_CANTOPEN;
     return level == SQLITE_LOCK_NONE ? file->pMethods->xUnlock(file, level) : file->pMethods->xLock(file, level);
+}
+
+// Tries a reader's lock and gives it up again. Gives the system's reason if it was refused, and otherwise 0.
+static inline int sqlite_lock_errno(sqlite3 *database) {
+    errno = 0;
+    if (sqlite_lock_file(database, SQLITE_LOCK_SHARED) != SQLITE_OK) return errno;
+    sqlite_lock_file(database, SQLITE_LOCK_NONE);
+    return 0;
 }

@@ -12,6 +12,8 @@ package struct DesktopEntries {
     }
     /// The portal that Snap and Flatpak browsers use looks only in the second.
     private static let sections: [String] = ["[Default Applications]", "[Added Associations]"]
+    private static let opening: [String] = ["open", "--notify"]
+    private static let watching: [String] = ["watch", "--notify"]
 
     package let entryPath: String
     package let autostartPath: String
@@ -26,25 +28,39 @@ package struct DesktopEntries {
         defaultsPath = "\(config)/mimeapps.list"
     }
 
+    package var startsAtLogin: Bool { Files.exists(autostartPath) }
+
+    /// The programs that the installed entries name.
+    package var programs: [String] {
+        [(entryPath, Self.opening), (autostartPath, Self.watching)].compactMap { path, arguments in
+            let lines = String(lossy: (try? Files.read(path, limit: Limits.messageBytes)) ?? []).split(byte: "\n")
+            return lines.first { $0.startsWithBytes("Exec=") }.flatMap {
+                ExecKey.program(in: String(lossy: $0.utf8.dropFirst("Exec=".count)), before: arguments)
+            }
+        }
+    }
+
     /// `program` is a name on the `PATH`, or a path.
-    package static func entry(program: String) -> String {
-        entry(comment: "Enrol or log in with a Tiqr link", command: "\(quoted(program)) open --notify %u")
+    package static func entry(program: String, options: [String] = []) -> String {
+        let command = ExecKey.value(of: [program] + opening + options)
+        return entry(comment: "Enrol or log in with a Tiqr link", command: "\(command) %u")
             + "\nMimeType=\(types.map { $0 + ";" }.joined())"
     }
 
-    package func install(autostart: Bool) throws {
-        let program = Environment.program ?? Product.name
-        try write(Self.entry(program: program) + "\n", to: entryPath)
+    /// An earlier autostart entry is always rewritten, so that both entries run one program on one keystore.
+    package func install(program: String, options: [String], autostart: Bool) throws {
+        try write(Self.entry(program: program, options: options) + "\n", to: entryPath)
         try editDefaults { [Self.name] + $0 }
-        guard autostart else { return }
+        guard autostart || startsAtLogin else { return }
         let watcher = Self.entry(
-            comment: "Offer each screenshot of a Tiqr code", command: "\(Self.quoted(program)) watch --notify")
+            comment: "Offer each screenshot of a Tiqr code",
+            command: ExecKey.value(of: [program] + Self.watching + options))
         try write(watcher + "\n", to: autostartPath)
     }
 
     package func remove() throws {
-        if Files.exists(defaultsPath) { try editDefaults { $0 } }
-        if Files.exists(autostartPath) { WatcherLock.stopHolder() }
+        if Files.exists(defaultsPath), BrokenLink(on: defaultsPath) == nil { try editDefaults { $0 } }
+        if startsAtLogin { WatcherLock.stopHolder() }
         for path in [entryPath, autostartPath] where unlink(path) != 0 && errno != ENOENT {
             throw DesktopError.cannotChange(path: path, SystemError())
         }
@@ -96,15 +112,11 @@ package struct DesktopEntries {
     }
 
     private func write(_ text: String, to path: String) throws {
-        do { try Files.replace(path, with: text.bytes) } catch { throw DesktopError.cannotChange(path: path, error) }
-    }
-
-    /// The Desktop Entry Specification escapes twice: once for the argument, and once for the file.
-    private static func quoted(_ program: String) -> String {
-        guard !program.utf8.allSatisfy({ $0.isLetter || $0.isDigit || "/._-".utf8.contains($0) }) else {
-            return program
+        do { try Files.replace(path, with: text.bytes) } catch {
+            guard error.isMissing, let link = BrokenLink(on: path) else {
+                throw DesktopError.cannotChange(path: path, error)
+            }
+            throw DesktopError.brokenLink(link)
         }
-        let argument = ["\\", "\"", "`", "$"].reduce(program) { $0.replacingBytes($1, with: "\\" + $1) }
-        return "\"" + argument.replacingBytes("\\", with: "\\\\").replacingBytes("%", with: "%%") + "\""
     }
 }

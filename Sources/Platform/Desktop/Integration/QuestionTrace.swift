@@ -30,7 +30,7 @@ package final class QuestionTrace {
         guard let folder = Self.folder else { return nil }
         try? Files.makeFolders(folder)
         path = "\(folder)/\(UInt64.random(in: 0...UInt64.max))"
-        guard let file = try? Descriptor.open(path, flags: O_WRONLY | O_CREAT | O_EXCL, mode: 0o600) else { return nil }
+        guard let file = try? Files.create(path) else { return nil }
         self.file = file
         flock(file.number, LOCK_EX)
     }

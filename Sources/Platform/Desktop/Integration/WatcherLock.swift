@@ -11,7 +11,9 @@ package final class WatcherLock {
     package static func take() throws -> WatcherLock? {
         let file = try openFile()
         var request = wholeFile
-        return fcntl(file.number, F_SETLK, &request) == 0 ? WatcherLock(file) : nil
+        if fcntl(file.number, F_SETLK, &request) == 0 { return WatcherLock(file) }
+        guard errno == EAGAIN || errno == EACCES else { throw DesktopError.noLocks(path: try path) }
+        return nil
     }
 
     package static func stopHolder() {
@@ -41,12 +43,21 @@ package final class WatcherLock {
         return request
     }
 
+    private static var path: String {
+        get throws {
+            guard let folder = try Environment.runtimeFolder else { throw DesktopError.noHomeFolder }
+            return "\(folder)/\(Product.name)-watch.lock"
+        }
+    }
+
     private static func openFile() throws -> Descriptor {
-        guard let folder = try Environment.runtimeFolder else { throw DesktopError.noHomeFolder }
-        let path = "\(folder)/\(Product.name)-watch.lock"
+        let path = try path
         do throws(SystemError) {
-            try Files.makeFolders(folder)
-            return try Descriptor.open(path, flags: O_RDWR | O_CREAT, mode: 0o600)
+            try Files.makeFolders(Files.folder(of: path))
+            do throws(SystemError) { return try Files.create(path) } catch {
+                guard error.isAlreadyThere else { throw error }
+                return try Descriptor.open(path, flags: O_WRONLY)
+            }
         } catch { throw DesktopError.cannotChange(path: path, error) }
     }
 }

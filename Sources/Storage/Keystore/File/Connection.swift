@@ -104,12 +104,15 @@ final class Connection: @unchecked Sendable {
 
     private func open() throws -> Opened {
         guard access(path, R_OK) == 0, !Files.isFolder(path), let version = FileVersion(at: path) else {
-            throw KeystoreError.unopenable(path: path, SystemError(Files.isFolder(path) ? EISDIR : errno))
+            let cause = SystemError(Files.isFolder(path) ? EISDIR : errno)
+            try Files.requireNoBrokenLink(on: path)
+            throw KeystoreError.unopenable(path: path, cause)
         }
         let wasSettled = version.isSettled
         let database = try Database(path: path)
         guard version.isSameFile(as: FileVersion(at: path)) else { return try open() }
         try checkSignature(of: database)
+        guard !database.lacksLocks else { throw KeystoreError.noLocks(path: path) }
         Journal(ofKeystoreAt: path).setAsideIfForeign(to: database)
         try database.script("PRAGMA secure_delete = ON; PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY")
         return Opened(database: database, version: version, wasSettled: wasSettled)

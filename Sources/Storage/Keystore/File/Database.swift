@@ -66,6 +66,9 @@ final class Database {
 
     var isReadOnly: Bool { sqlite3_db_readonly(connection, "main") == 1 }
 
+    /// Whether the file system refuses every lock. SQLite would report that as another program's lock.
+    var lacksLocks: Bool { sqlite_lock_errno(connection) == ENOLCK }
+
     var fileSize: Int { Int(sqlite_file_size(connection)) }
 
     /// Whether going through all of it costs little enough for a login to do so as a precaution.
