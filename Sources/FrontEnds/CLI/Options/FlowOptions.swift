@@ -13,9 +13,9 @@ extension Flows {
             path: arguments[.keystore], passphraseFile: arguments[.passphraseFile], keyFiles: arguments.all(.keyFile),
             slotPINFile: arguments[.slotPINFile],
             // It drops every slot whose credential it is not given.
-            takesEveryCredential: arguments.command?.name == Command.rekey.name)
+            takesEveryCredential: arguments.command?.name == Command.rekey.name, settings: context.settings)
         self.init(
-            access: access, http: HTTPClient(policy: try TransportPolicy(arguments, console: context.console)),
+            access: access, http: HTTPClient(policy: try TransportPolicy(context)),
             attendance: Attendance(context, hasCredentialFiles: access.hasCredentialFiles),
             wire: try Wire(arguments))
         unlockOptions.command = PassphraseCommand(
@@ -45,13 +45,14 @@ extension Attendance {
 }
 
 extension TransportPolicy {
-    fileprivate init(_ arguments: Arguments, console: Console) throws {
+    fileprivate init(_ context: Context) throws {
         self.init()
+        let arguments = context.arguments
         let timeout = try arguments.read(.timeout, expected: "a number of seconds above 0, at most 86400") { text in
             Double(text).flatMap { $0 > 0 && $0 <= 86_400 ? Int(($0 * 1000).rounded(.up)) : nil }
         }
         timeoutMilliseconds = timeout ?? timeoutMilliseconds
-        caFile = arguments[.caFile]
+        caFile = context.caFile
         allowsHTTP = arguments.has(.allowHTTP)
         let agent = try arguments.read(.userAgent, expected: "one line of text") { text in
             text.utf8.contains { $0 < 0x20 } ? nil : text
@@ -61,7 +62,7 @@ extension TransportPolicy {
             trace = Trace(
                 revealsSecrets: arguments.has(.traceSecrets),
                 describeHiddenBody: { "(\($0) bytes; --trace-secrets shows them)" },
-                write: { console.say($0) })
+                write: { context.console.say($0) })
         }
     }
 }
