@@ -12,9 +12,9 @@ _tiqr_client() {
     done
     case $command in
         'app '*) options='--lock-after --watch' ;;
-        'enroll '*) options='--name --pin --replace --secret-file --expect --batch --jobs --clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
+        'enroll '*) options='--name --pin --no-pin --replace --secret-file --expect --batch --jobs --clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
         'auth '*) options='--identity --offline --change-pin --new-pin-file --wrong-response --expect --batch --jobs --clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
-        'open '*) options='--notify --expire-after --name --pin --replace --identity --pause --delete-source --clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
+        'open '*) options='--notify --expire-after --name --pin --no-pin --replace --identity --pause --delete-source --clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
         'watch '*) options='--clipboard --notify --expire-after' ;;
         'scan '*) options='--clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
         'history '*) options='--limit' ;;
@@ -23,9 +23,9 @@ _tiqr_client() {
         'passwd '*) options='--new-passphrase-file' ;;
         'slot add '*) options='--no-pin' ;;
         'backup '*) options='--backup-passphrase-file' ;;
-        'restore '*) options='--backup-passphrase-file --replace --newer --start-over' ;;
+        'restore '*) options='--backup-passphrase-file --replace --newer --no-pin --start-over' ;;
         'check '*) options='--enroll-url --login-url --enroll-command --login-command --user --only --skip --wait --junit' ;;
-        'import '*) options='--replace' ;;
+        'import '*) options='--replace --no-pin' ;;
         'ocra '*) options='--suite --secret-file --question --session --counter --pin-hash --timestep --qn --explain' ;;
         'qr '*) options='--png' ;;
         'uaf discover '*) options='--aaid --assume-verified' ;;

@@ -24,7 +24,9 @@ class Scenario:
 
     def __init__(self, name, client, mock):
         self.name, self.client, self.mock = name, client, mock
-        self.passphrases = [["--passphrase-file", client.file(word, word)] for word in ("old", "new")]
+        self.passphrases = [
+            ["--passphrase-file", client.file(word, f"the {word} passphrase")] for word in ("old", "new")
+        ]
         backup = ["backup", "--backup-passphrase-file", "old"]
         if name == "restore":
             other = Client(client.home / "other")
@@ -139,7 +141,7 @@ def test_backup_is_whole_or_absent(client, mock, faults):
 @pytest.mark.parametrize("by_passphrase", [False, True])
 def test_sixteen_simultaneous_first_runs(client, sandbox, by_passphrase):
     if by_passphrase:
-        client.env["TIQR_PASSPHRASE_FILE"] = str(client.file("passphrase", "shared"))
+        client.env["TIQR_PASSPHRASE_FILE"] = str(client.file("passphrase", "shared by all"))
         del client.env["TIQR_KEY_FILE"]
     users = [f"user{number}" for number in range(16)]
     for command, offer, state in [("enroll", sandbox.enrollment, "enrolled"), ("auth", sandbox.login, "approved")]:
@@ -197,4 +199,4 @@ def test_read_only_keystore(unprivileged, mock):
         client.ok("auth", mock.link())
         client.fails(8, "keystore_unwritable", "enroll", mock.enrollment("bob"))
     assert len(mock.requests) == 5
-    client.ok("backup", "copy", "--backup-passphrase-file", client.file("p", "x"))
+    client.ok("backup", "copy", "--backup-passphrase-file", client.file("p", "several words"))

@@ -174,7 +174,7 @@ def test_policy(client, verifier):
         == code({"aaid": ["ABCD#0002"]}, "--aaid", "abcd#0002", op="Reg")
         == 0
     )
-    client.ok("passwd", "--new-passphrase-file", client.file("p", "word"))
+    client.ok("passwd", "--new-passphrase-file", client.file("p", "several words"))
     assert code({"userVerification": 4}, "--passphrase-file", "p") == 0
 
 
@@ -238,7 +238,7 @@ def test_keys_are_managed_like_identities(client, verifier, start):
         and client.ok("show", "ann")["credential"]["keyId"] == verifier.key_id
     )
     start(Tmux(client)).type("tiqr-client").expect("FIDO UAF", "ann", "bob")
-    passphrase = ["--backup-passphrase-file", client.file("p", "word")]
+    passphrase = ["--backup-passphrase-file", client.file("p", "several words")]
     client.ok("backup", "copy", *passphrase)
     client.ok("remove", "ann", "--yes")
     client.ok("restore", "copy", *passphrase)

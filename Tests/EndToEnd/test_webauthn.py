@@ -52,7 +52,7 @@ def test_fido2_library(client, attestation):
 def test_flags_are_truthful(client):
     server = relying_party()
     register(client, server)
-    client.ok("passwd", "--new-passphrase-file", client.file("p", "word"))
+    client.ok("passwd", "--new-passphrase-file", client.file("p", "several words"))
     options, _ = server.authenticate_begin()
     for arguments, flags in [([], 1), (["--assume-verified"], 5), (["--passphrase-file", "p"], 5)]:
         assert unb64(run(client, "get", options, *arguments).json["response"]["authenticatorData"])[32:] == bytes(
@@ -72,7 +72,7 @@ def test_lists_and_choices(client):
     other_site = {"challenge": "AAAA", "allowCredentials": [{"type": "public-key", "id": b64(ann.credential_id)}]}
     assert run(client, "get", other_site, origin="https://other.example.net").status == 5
 
-    passphrase = ["--backup-passphrase-file", client.file("p", "word")]
+    passphrase = ["--backup-passphrase-file", client.file("p", "several words")]
     client.ok("backup", "copy", *passphrase)
     assert client.ok("restore", "copy", *passphrase, "--keystore", "new.db")["added"] == 2
     options, state = server.authenticate_begin([ann])

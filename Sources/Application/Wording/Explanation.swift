@@ -47,7 +47,7 @@ package enum Remedy: Sendable, Equatable {
     case nextSecret(id: String)
     case otherSecret(id: String)
     case givePIN
-    case setPIN
+
     case takeBackupsSecret
     case respondOffline
     case usePassphrase

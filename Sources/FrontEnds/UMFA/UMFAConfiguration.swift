@@ -42,7 +42,10 @@ public struct UMFAConfiguration: Sendable {
     func existingKeystore() throws -> Keystore? { try KeystoreFile.open(keystorePath)?.unlock(with: [credential()]) }
 
     func keystoreCreatingIfMissing() throws -> Keystore {
-        try existingKeystore() ?? KeystoreFile.createOrShare(at: keystorePath, methods: [credential()])
+        if let keystore = try existingKeystore() { return keystore }
+        let method = try credential()
+        try (method as? Passphrase)?.checkAsNew()
+        return try KeystoreFile.createOrShare(at: keystorePath, methods: [method])
     }
 
     private func credential() throws -> any UnlockMethod {

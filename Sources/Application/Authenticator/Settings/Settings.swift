@@ -60,19 +60,17 @@ package struct Settings: Sendable {
     package var watches: Bool { self[.watch].bool ?? false }
     package var caFile: String? { self[.caFile].string }
 
-    /// Nil means the usual one. It throws rather than let a flaw in the file lead to that.
-    var keystore: String? {
-        get throws {
-            if let loadFailure { throw SettingsError.keystoreUnknown(cause: loadFailure) }
-            guard !values[Setting.keystore.rawValue].isNull else { return nil }
-            guard let path = self[.keystore].string else {
-                throw SettingsError.keystoreUnknown(cause: SettingsError.badValue(.keystore))
-            }
-            try Files.requireNoBrokenLink(on: path)
-            let folder = Files.folder(of: path)
-            guard Files.exists(folder) else { throw KeystoreError.folderGone(folder) }
-            return path
+    /// Nil means the usual one. A file that cannot be read may name another, so it never leads to a new keystore.
+    func keystore(usual: String?) throws -> String? {
+        if let loadFailure, usual.map(Files.exists) != true { throw SettingsError.keystoreUnknown(cause: loadFailure) }
+        guard !values[Setting.keystore.rawValue].isNull else { return nil }
+        guard let path = self[.keystore].string else {
+            throw SettingsError.keystoreUnknown(cause: SettingsError.badValue(.keystore))
         }
+        try Files.requireNoBrokenLink(on: path)
+        let folder = Files.folder(of: path)
+        guard Files.exists(folder) else { throw KeystoreError.folderGone(folder) }
+        return path
     }
 
     /// What is in the file but has no effect.

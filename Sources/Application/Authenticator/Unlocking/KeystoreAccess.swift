@@ -47,7 +47,7 @@ package final class KeystoreAccess: Sendable {
     /// It throws if the keystore may exist but is out of reach, so that no caller takes it for a missing one.
     package var path: String {
         get throws {
-            let path = try givenPath ?? settings.keystore ?? Self.usualPath
+            let path = try givenPath ?? settings.keystore(usual: try? Self.usualPath) ?? Self.usualPath
             try Files.requireNoBrokenLink(on: path)
             return path
         }

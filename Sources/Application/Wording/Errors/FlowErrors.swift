@@ -147,7 +147,8 @@ extension Caution {
             Explanation(
                 "the TPM has no lockout password, so whoever can use it can reset its count of wrong PINs",
                 .advice("set one with tpm2_changeauth -c lockout, or choose a long PIN"))
-        case .pinGivenButNotSet: Explanation("TIQR_PIN_FILE serves logins, so this identity gets no PIN", .setPIN)
+        case .pinGivenButNotSet:
+            Explanation("TIQR_PIN_FILE serves logins, so this identity gets no PIN", .commandLine("--pin sets one"))
 
         }
     }

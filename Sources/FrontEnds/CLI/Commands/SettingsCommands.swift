@@ -40,7 +40,7 @@ extension Command {
 }
 
 extension Settings {
-    /// A broken file stops only a command that needs it to find the keystore.
+    /// A broken file stops no login with the usual keystore.
     init(warningOn console: Console) {
         self.init()
         do {

@@ -105,7 +105,7 @@ extension Remedy {
             "this account has another stored secret, which the next login tries, as --identity \(id) would; the same code can be tried again"
         case .otherSecret(let id): "this account has another stored secret: try --identity \(id)"
         case .givePIN: "pass --pin-file, or run it on a terminal"
-        case .setPIN: "--pin sets one"
+
         case .takeBackupsSecret: "--newer or --replace takes the backup's"
         case .usePassphrase:
             "the passphrase or a recovery code also opens it: pass --passphrase-file, or leave a PIN prompt empty"

@@ -37,7 +37,7 @@ extension Remedy {
         case .chooseIdentity, .confirmIdentity, .givePIN: "give the code again"
         case .nextSecret: "this account has another stored secret, which the next login tries; give the same code again"
         case .otherSecret: "this account has another stored secret: give the code again, and press s"
-        case .setPIN: "press p before y to set one"
+
         case .takeBackupsSecret: "restore it again, and press y for that one"
         case .usePassphrase: "an empty PIN leads to the passphrase or recovery code"
         case .giveSlotPIN: "type the PIN when it is asked for"
