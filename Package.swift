@@ -58,12 +58,12 @@ let package: Package = Package(
     targets: [
         tests(
             "TerminalUITests",
-            uses: ["Authenticator", "Encodings", "Keystore", "SafeText", "TerminalUI", "TestSupport", "TiqrClient"]),
+            uses: ["Consent", "Encodings", "Flows", "Keystore", "SafeText", "TerminalUI", "TestSupport", "TiqrClient"]),
         tests(
-            "AuthenticatorTests",
+            "ApplicationTests",
             uses: [
-                "Authenticator", "Encodings", "Keystore", "POSIX", "Product", "TestSupport", "TiqrClient",
-                "TiqrProtocol",
+                "CodeSources", "Consent", "Encodings", "Failures", "Flows", "Inventory", "Keystore", "POSIX",
+                "TestSupport", "TiqrClient", "TiqrProtocol", "Unlocking",
             ]),
         tests(
             "OtherProtocolTests",
@@ -91,19 +91,18 @@ let package: Package = Package(
         tests(
             "TestSupport",
             uses: [
-                "Authenticator", "Cryptography", "Encodings", "HTTPTransport", "JSONCoding", "Keystore", "OCRA",
-                "POSIX", "Product", "TiqrClient", "TiqrProtocol",
+                "Cryptography", "Encodings", "Failures", "HTTPTransport", "JSONCoding", "Keystore", "OCRA", "POSIX",
+                "TiqrClient", "TiqrProtocol", "Unlocking",
             ]),
         .target(
             name: "Fuzz",
             dependencies: [
-                "Authenticator",
-                "SealedToken", "WebAuthn", "UAF", "TiqrProtocol", "OCRA", "Keystore", "QRReader", "QRWriter",
-                "PictureFormats", "Cryptography", "JSONCoding", "POSIX", "SafeText", "Encodings",
+                "CodeSources", "Cryptography", "Encodings", "JSONCoding", "Keystore", "OCRA", "POSIX", "PictureFormats",
+                "QRReader", "QRWriter", "SafeText", "SealedToken", "TiqrProtocol", "UAF", "WebAuthn",
             ],
             path: "Tests/Fuzz", exclude: ["pictures.py"], swiftSettings: strict),
 
-        program("tiqr-client", uses: "CLI", "Desktop"),
+        program("tiqr-client", uses: "Agent", "CLI", "Desktop"),
         program("tiqr-scan", uses: "QRReader"),
         program("tiqr-selection", uses: "SelectionHelper"),
         program("tiqr-tpm", uses: "TPMHelper"),
@@ -113,82 +112,128 @@ let package: Package = Package(
         module(
             "Sandbox", in: .practice,
             uses: [
-                "WebAuthn", "UAF", "OCRA", "QRWriter", "HTTPTransport", "Cryptography", "JSONCoding",
-                "POSIX", "SafeText", "Encodings", "Product", "CMicroHTTPD", "COpenSSL",
+                "WebAuthn", "UAF", "OCRA", "QRWriter", "HTTPTransport", "Cryptography", "JSONCoding", "POSIX",
+                "SafeText", "Encodings", "Failures", "Product", "CMicroHTTPD", "COpenSSL",
             ]),
 
         module(
             "CLI", in: .frontEnds,
             uses: [
-                "Notifications", "TerminalUI", "Wording", "Authenticator", "Conformance", "SealedToken", "UMFACore",
+                "Notifications", "TerminalUI", "Wording", "Checkup", "Agent", "Flows", "Session", "Consent",
+                "Unlocking", "Inventory", "CodeSources", "Settings", "Conformance", "SealedToken", "UMFACore",
                 "WebAuthn", "UAF", "SigningKeys", "TiqrClient", "TiqrProtocol", "OCRA", "Keystore", "QRWriter",
                 "PictureFormats", "Devices", "Desktop", "HTTPTransport", "Cryptography", "JSONCoding", "POSIX",
-                "SafeText", "Encodings", "Product",
+                "SafeText", "Encodings", "Failures", "Product",
             ]),
         module(
             "Notifications", in: .frontEnds,
-            uses: ["Wording", "Authenticator", "Keystore", "Desktop", "Cryptography", "POSIX", "SafeText", "Product"]),
+            uses: [
+                "Wording", "Agent", "Flows", "Session", "Consent", "Unlocking", "CodeSources", "Keystore", "Desktop",
+                "Cryptography", "POSIX", "SafeText",
+            ]),
         module(
             "TerminalUI", in: .frontEnds,
             uses: [
-                "Wording", "Authenticator", "TiqrClient", "TiqrProtocol", "Keystore", "Desktop", "Cryptography",
-                "POSIX", "SafeText", "Encodings", "Product", "CCurses", "CUnistring",
+                "Wording", "Flows", "Session", "Consent", "Unlocking", "Inventory", "CodeSources", "TiqrClient",
+                "TiqrProtocol", "Keystore", "Desktop", "Cryptography", "POSIX", "SafeText", "Encodings", "Failures",
+                "Product", "CCurses", "CUnistring",
             ]),
         module(
             "UMFA", in: .frontEnds,
             uses: [
                 "Wording", "UMFACore", "WebAuthn", "SigningKeys", "Keystore", "HTTPTransport", "Cryptography",
-                "JSONCoding", "POSIX", "Encodings", "Product",
+                "JSONCoding", "POSIX", "Encodings", "Failures", "Product",
             ]),
 
         module(
             "Wording", in: .application,
             uses: [
-                "Authenticator", "Conformance", "SealedToken", "UMFACore", "WebAuthn", "UAF", "SigningKeys",
-                "TiqrClient", "TiqrProtocol", "Keystore", "PictureFormats", "Camera", "Devices", "Desktop",
-                "HTTPTransport", "Cryptography", "JSONCoding", "POSIX", "SafeText", "Encodings", "Product",
+                "Checkup", "Flows", "Consent", "Unlocking", "Inventory", "CodeSources", "Settings", "Conformance",
+                "SealedToken", "UMFACore", "WebAuthn", "UAF", "SigningKeys", "TiqrClient", "TiqrProtocol", "Keystore",
+                "PictureFormats", "Camera", "Devices", "Desktop", "HTTPTransport", "Cryptography", "JSONCoding",
+                "POSIX", "SafeText", "Encodings", "Failures", "Product",
             ]),
         module(
-            "Authenticator", in: .application,
+            "Checkup", in: .application,
             uses: [
-                "Conformance", "WebAuthn", "UAF", "SigningKeys", "TiqrClient", "TiqrProtocol", "Keystore",
-                "PictureFormats", "Camera", "Devices", "Desktop", "HTTPTransport", "GuardedSubprocess", "Cryptography",
-                "JSONCoding", "POSIX", "Encodings", "Product",
+                "Agent", "Flows", "Unlocking", "Inventory", "CodeSources", "Keystore", "Devices", "Desktop", "POSIX",
+                "Failures",
             ]),
+        module(
+            "Agent", in: .application,
+            uses: [
+                "Session", "Unlocking", "Keystore", "Desktop", "MessageBus", "Cryptography", "JSONCoding", "POSIX",
+                "Encodings", "Product",
+            ]),
+        module(
+            "Flows", in: .application,
+            uses: [
+                "Session", "Consent", "Unlocking", "Inventory", "CodeSources", "UAF", "SigningKeys", "TiqrClient",
+                "TiqrProtocol", "Keystore", "Devices", "Desktop", "HTTPTransport", "Cryptography", "JSONCoding",
+                "POSIX", "Encodings", "Failures",
+            ]),
+        module(
+            "Session", in: .application, uses: ["Consent", "CodeSources", "TiqrClient", "Keystore", "Desktop", "POSIX"]),
+        module(
+            "Consent", in: .application,
+            uses: [
+                "Inventory", "CodeSources", "WebAuthn", "UAF", "SigningKeys", "TiqrClient", "TiqrProtocol", "Keystore",
+                "HTTPTransport", "POSIX", "Failures",
+            ]),
+        module(
+            "Unlocking", in: .application,
+            uses: [
+                "Settings", "Keystore", "Devices", "Desktop", "Cryptography", "POSIX", "Encodings", "Failures",
+                "Product",
+            ]),
+        module(
+            "Inventory", in: .application,
+            uses: [
+                "CodeSources", "SigningKeys", "TiqrClient", "Keystore", "PictureFormats", "HTTPTransport",
+                "Cryptography", "POSIX", "Encodings", "Failures",
+            ]),
+        module(
+            "CodeSources", in: .application,
+            uses: [
+                "Conformance", "TiqrProtocol", "PictureFormats", "Camera", "Desktop", "HTTPTransport", "POSIX",
+                "Encodings", "Failures", "Product",
+            ]),
+        module(
+            "Settings", in: .application, uses: ["Keystore", "JSONCoding", "POSIX", "Encodings", "Failures", "Product"]),
 
         module(
             "Conformance", in: .protocols,
             uses: [
-                "TiqrClient", "TiqrProtocol", "OCRA", "HTTPTransport", "Cryptography", "POSIX", "Encodings", "Product",
+                "TiqrClient", "TiqrProtocol", "OCRA", "HTTPTransport", "Cryptography", "POSIX", "Encodings", "Failures",
             ]),
         module(
             "SealedToken", in: .protocols,
-            uses: ["HTTPTransport", "Cryptography", "JSONCoding", "POSIX", "Encodings", "Product"]),
+            uses: ["HTTPTransport", "Cryptography", "JSONCoding", "POSIX", "Encodings", "Failures", "Product"]),
         module(
             "UMFACore", in: .protocols,
-            uses: ["WebAuthn", "SigningKeys", "Keystore", "HTTPTransport", "JSONCoding", "Encodings", "Product"]),
+            uses: ["WebAuthn", "SigningKeys", "Keystore", "HTTPTransport", "JSONCoding", "Encodings", "Failures"]),
         module(
             "WebAuthn", in: .protocols,
-            uses: ["SigningKeys", "Keystore", "HTTPTransport", "Cryptography", "JSONCoding", "Encodings", "Product"]),
+            uses: ["SigningKeys", "Keystore", "HTTPTransport", "Cryptography", "JSONCoding", "Encodings", "Failures"]),
         module(
             "UAF", in: .protocols,
             uses: [
                 "SigningKeys", "Keystore", "HTTPTransport", "Cryptography", "JSONCoding", "POSIX", "SafeText",
-                "Encodings", "Product",
+                "Encodings", "Failures", "Product",
             ]),
-        module("SigningKeys", in: .protocols, uses: ["Keystore", "Cryptography", "Encodings", "Product"]),
+        module("SigningKeys", in: .protocols, uses: ["Keystore", "Cryptography", "Encodings", "Failures"]),
         module(
             "TiqrClient", in: .protocols,
             uses: [
                 "TiqrProtocol", "OCRA", "Keystore", "HTTPTransport", "Cryptography", "JSONCoding", "POSIX", "Encodings",
-                "Product",
+                "Failures",
             ]),
         module("TiqrProtocol", in: .protocols, uses: ["OCRA", "JSONCoding", "Encodings", "Product"]),
         module("OCRA", in: .protocols, uses: ["Cryptography", "Encodings"]),
 
         module(
             "Keystore", in: .storage,
-            uses: ["Cryptography", "JSONCoding", "POSIX", "Encodings", "Product", "CKeyutils", "CSQLite", "CUnistring"]),
+            uses: ["Cryptography", "JSONCoding", "POSIX", "Encodings", "Failures", "Product", "CSQLite", "CUnistring"]),
 
         module(
             "QRReader", in: .pictures,
@@ -196,32 +241,36 @@ let package: Package = Package(
                 "PictureFormats", "JSONCoding", "POSIX", "SafeText", "Encodings", "Product", "CGIF", "CJPEG", "CPNG",
                 "CSeccomp", "CWebP", "CZBar",
             ]),
-        module("QRWriter", in: .pictures, uses: ["SafeText", "Encodings", "Product", "CQREncode", "CZlib"]),
-        module("PictureFormats", in: .pictures, uses: ["JSONCoding", "POSIX", "Encodings", "Product"]),
+        module("QRWriter", in: .pictures, uses: ["SafeText", "Encodings", "Failures", "CQREncode", "CZlib"]),
+        module("PictureFormats", in: .pictures, uses: ["JSONCoding", "POSIX", "Encodings", "Failures", "Product"]),
 
-        module("Camera", in: .platform, uses: ["POSIX", "Encodings", "Product", "CVideo"]),
+        module("Camera", in: .platform, uses: ["POSIX", "Encodings", "Failures", "CVideo"]),
         module(
             "Devices", in: .platform,
-            uses: ["DeviceMessages", "GuardedSubprocess", "Cryptography", "POSIX", "Encodings", "Product"]),
+            uses: ["DeviceMessages", "Cryptography", "POSIX", "Encodings", "Failures"]),
         module("SelectionHelper", in: .platform, uses: ["CXFixes"]),
-        module("TPMHelper", in: .platform, uses: ["DeviceMessages", "Cryptography", "Encodings", "Product", "CTSS"]),
+        module("TPMHelper", in: .platform, uses: ["DeviceMessages", "Cryptography", "Encodings", "Failures", "CTSS"]),
         module(
             "SecurityKeyHelper", in: .platform,
             uses: ["DeviceMessages", "Cryptography", "Encodings", "Product", "CFIDO2"]),
-        module("DeviceMessages", in: .platform, uses: ["Cryptography", "Encodings", "Product", "CLinux"]),
+        module("DeviceMessages", in: .platform, uses: ["Cryptography", "POSIX", "Encodings", "Failures", "CLinux"]),
         module(
             "Desktop", in: .platform,
-            uses: ["MessageBus", "GuardedSubprocess", "Cryptography", "POSIX", "Encodings", "Product"]),
-        module("MessageBus", in: .platform, uses: ["Cryptography", "POSIX", "Encodings", "Product", "CDBus"]),
+            uses: ["MessageBus", "Cryptography", "POSIX", "Encodings", "Failures", "Product"]),
+        module("MessageBus", in: .platform, uses: ["Cryptography", "POSIX", "Encodings", "CDBus"]),
         module(
             "HTTPTransport", in: .platform,
-            uses: ["Cryptography", "JSONCoding", "POSIX", "SafeText", "Encodings", "Product", "CCurl", "CPublicSuffix"]),
-        module("GuardedSubprocess", in: .platform, uses: ["Cryptography", "POSIX", "Product"]),
-        module("Cryptography", in: .platform, uses: ["Encodings", "Product", "COpenSSL", "CSodium"]),
+            uses: [
+                "Cryptography", "JSONCoding", "POSIX", "SafeText", "Encodings", "Failures", "Product", "CCurl",
+                "CPublicSuffix",
+            ]),
+
+        module("Cryptography", in: .platform, uses: ["POSIX", "Encodings", "Failures", "COpenSSL", "CSodium"]),
         module("JSONCoding", in: .platform, uses: ["SafeText", "Encodings"]),
-        module("POSIX", in: .platform, uses: ["Encodings", "Product", "CLinux"]),
+        module("POSIX", in: .platform, uses: ["Encodings", "Failures", "Product", "CLinux"]),
         module("SafeText", in: .platform, uses: ["Encodings", "CLinux"]),
         module("Encodings", in: .platform, uses: ["CSodium"]),
+        module("Failures", in: .platform, uses: []),
         module("Product", in: .platform, uses: []),
 
         system("CCurl", apt: "libcurl4-openssl-dev"),
@@ -238,7 +287,7 @@ let package: Package = Package(
         system("CXFixes", apt: "libxcb-xfixes0-dev"),
         system("CVideo", apt: "linux-libc-dev"),
         system("CZBar", apt: "libzbar-dev"),
-        system("CKeyutils", apt: "libkeyutils-dev"),
+
         system("CLinux", apt: "libc6-dev"),
         system("CMicroHTTPD", apt: "libmicrohttpd-dev"),
         system("COpenSSL", apt: "libssl-dev"),

@@ -1,5 +1,6 @@
-import Authenticator
+import Consent
 import Encodings
+import Flows
 import Keystore
 import SafeText
 import TestSupport

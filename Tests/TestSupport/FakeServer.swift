@@ -1,7 +1,7 @@
 import Encodings
 import HTTPTransport
 import OCRA
-import Product
+import POSIX
 import Synchronization
 import TiqrProtocol
 

@@ -1,7 +1,7 @@
 import Encodings
+import Failures
 import Glibc
 import POSIX
-import Product
 
 package let sessionKey: String = "0da1c51c3c3be54441527d4e5bde3710"
 package let countingKey: Bytes = Bytes(0..<32)

@@ -1,9 +1,9 @@
-import Authenticator
 import Cryptography
 import Encodings
 import JSONCoding
 import POSIX
 import TiqrClient
+import Unlocking
 
 @testable import Keystore
 

@@ -1,4 +1,5 @@
-import Authenticator
+import Consent
+import Inventory
 import Keystore
 import SafeText
 import TiqrClient

@@ -1,5 +1,6 @@
-import Authenticator
+import CodeSources
 import Encodings
+import Inventory
 import Keystore
 import POSIX
 import SafeText

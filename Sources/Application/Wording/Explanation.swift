@@ -1,4 +1,5 @@
-import Product
+import Failures
+import POSIX
 import SafeText
 
 /// An error in words: what happened, and what to do next. It never quotes a secret or a one-time URL.

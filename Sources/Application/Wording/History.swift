@@ -1,5 +1,5 @@
+import Failures
 import Keystore
-import Product
 import SafeText
 
 extension HistoryEvent {

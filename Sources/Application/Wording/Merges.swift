@@ -1,4 +1,4 @@
-import Authenticator
+import Inventory
 import Keystore
 import SafeText
 

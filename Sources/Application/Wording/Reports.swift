@@ -1,8 +1,10 @@
-import Authenticator
+import Checkup
 import Desktop
 import Devices
+import Flows
 import Keystore
 import SafeText
+import Unlocking
 
 extension KeystoreStatus {
     package var facts: [Fact] {
@@ -82,8 +84,8 @@ extension Checkup.Finding {
         case .enrollments(let unconfirmed): Explanation("\(unconfirmed) unconfirmed", .advice("a login will tell"))
         case .backup(unsaved: 0): Explanation("nothing is missing")
         case .backup(let unsaved): Explanation("\(unsaved) in no backup", .commandLine("run tiqr-client backup FILE"))
-        case .cache(works: true): Explanation("the kernel keyring works")
-        case .cache: Explanation("the kernel keyring is blocked, so unlock cannot work")
+        case .cache(works: true): Explanation("the agent can keep the keystore unlocked")
+        case .cache: AccessError.noAgent.explanation
         case .scanner(isInstalled: true): Explanation("tiqr-scan is installed")
         case .scanner: Explanation("tiqr-scan is missing, so only links work", .advice("install tiqr-client again"))
         case .clipboard(.success(let tool)): Explanation("read with \(tool)")

@@ -1,5 +1,6 @@
-import Authenticator
+import Flows
 import HTTPTransport
+import Inventory
 import SafeText
 import SigningKeys
 import TiqrClient

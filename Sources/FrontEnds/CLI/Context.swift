@@ -1,14 +1,16 @@
-import Authenticator
+import Consent
+import Failures
 import POSIX
-import Product
 import SafeText
+import Session
+import Settings
 
 /// What the user said, and where to answer.
 struct Context: Sendable {
     let arguments: Arguments
     let console: Console
     /// The code that a watcher is asking about.
-    var offer: Offers.Offer?
+    var offer: Offer?
     var settings: Settings = Settings()
 
     /// The flag's, or else the setting's unless one of OpenSSL's variables names the certificates.

@@ -1,7 +1,8 @@
-import Authenticator
 import Cryptography
-import Product
+import Flows
+import POSIX
 import SafeText
+import Unlocking
 import Wording
 
 /// Shows a flow's steps as lines on the terminal.

@@ -1,8 +1,9 @@
-import Authenticator
 import Encodings
+import Flows
 import JSONCoding
 import POSIX
 import Product
+import Settings
 import Wording
 
 /// The `tiqr-client` program.

@@ -1,11 +1,15 @@
-import Authenticator
+import Agent
+import CodeSources
+import Consent
 import Desktop
 import Dispatch
+import Flows
 import Keystore
 import POSIX
-import Product
 import SafeText
+import Session
 import Synchronization
+import Unlocking
 import Wording
 
 /// Answers codes with no terminal. What a notification cannot ask is handed over to one.
@@ -17,13 +21,14 @@ package final class DesktopLogins: Sendable {
 
     /// No server is known to keep a challenge for longer, except eduID.
     package static let usualLifetimeSeconds: Int = 180
-    private static let mostAtOnce: Int = 3
 
     private let flows: Flows
-    private let request: LoginFlow.Request
+    private let identity: String?
     private let lifetimeSeconds: Int
     private let openTerminal: @Sendable ([ScannedCode]) throws -> Void
-    private let offers: Mutex<Offers> = Mutex(Offers())
+    private let agent: Agent = Agent()
+    /// Only one is asked at a time.
+    private let open: Mutex<Offer?> = Mutex(nil)
     private let answering: DispatchGroup = DispatchGroup()
 
     /// - Parameter identity: The id, name or user of the identity to use.
@@ -36,20 +41,14 @@ package final class DesktopLogins: Sendable {
         flows.unlockOptions.command?.sharesStreams = false
         flows.unlockOptions.patienceSeconds = UnlockOptions.personSeconds
         self.flows = flows
-        var request = LoginFlow.Request(rule: .always)
-        request.identity = identity
-        self.request = request
+        self.identity = identity
         self.lifetimeSeconds = lifetimeSeconds
         self.openTerminal = openTerminal
     }
 
     /// Asks about what `read` finds, and shows what came of it, since nobody sees this program's output.
-    package func answer(cancellation: Cancellation, _ read: () throws -> [ScannedCode]) throws -> Outcome {
-        let offer = Result { Offers.Offer(codes: try read(), interruption: cancellation) }
-        answering.enter()
-        defer { answering.leave() }
-        var keystore: Keystore?
-        return try answer(offer, in: &keystore)
+    package func answer(_ read: () throws -> Delivery) throws -> Outcome {
+        try reporting { try ask(about: Offer(read(), to: agent, seconds: lifetimeSeconds), awaitingTurn: true) }
     }
 
     /// Offers each code that the watcher finds, until it is cancelled.
@@ -57,61 +56,75 @@ package final class DesktopLogins: Sendable {
         _ watcher: CodeWatcher, cancellation: Cancellation,
         log: @escaping @Sendable (Result<Outcome, any Error>) -> Void
     ) throws -> Never {
-        try watcher.run(cancellation: cancellation) { codes in
-            offers.withLock { $0.add(codes) }
-            startNext(log: log)
+        try watcher.offer(to: agent, seconds: lifetimeSeconds, until: cancellation) { [self] offer in
+            let result = Result { try ask(about: offer, awaitingTurn: false) }
+            // Nobody asked the watcher to look, so a code that has been used is no news.
+            if case .failure(SourceError.onlySpentCodes) = result { return }
+            log(Result { try reporting(result.get) })
         }
     }
 
-    /// Takes every question off the screen.
-    package func withdrawAll() { offers.withLock { $0.withdrawAll() } }
-
-    /// For a program that ends after withdrawing them: a button must not stay when nothing is behind it.
-    package func waitUntilQuestionsAreGone() { _ = answering.wait(timeout: .now() + .seconds(2)) }
-
-    /// - Parameter replaced: It hands the keystore that was unlocked for it to the code that took its place.
-    private func startNext(
-        after replaced: (offer: Offers.Offer, keystore: Keystore?)? = nil,
-        log: @escaping @Sendable (Result<Outcome, any Error>) -> Void
-    ) {
-        while let offer = offers.withLock({ $0.openCount < Self.mostAtOnce ? $0.takeNext() : nil }) {
-            runInBackground(in: answering) { [self] in
-                var keystore = replaced?.offer.givesWay(to: offer.links) == true ? replaced?.keystore : nil
-                log(Result { try answer(.success(offer), in: &keystore) })
-                offers.withLock { $0.close(offer) }
-                startNext(after: offer.isReplaced ? (offer, keystore) : nil, log: log)
-            }
-        }
+    /// For a program that is ending: a button must not stay when nothing is behind it.
+    package func withdrawQuestion() {
+        open.withLock { $0?.cancel() }
+        _ = answering.wait(timeout: .now() + .seconds(2))
     }
 
-    private func answer(_ offer: Result<Offers.Offer, any Error>, in keystore: inout Keystore?) throws -> Outcome {
-        // Not before the code is read: starting the service could put something over it.
-        let service = try? NotificationService()
-        let result = Result { try ask(about: offer.get(), in: &keystore, by: service) }
-        if let report = Self.report(of: result) { _ = try? service?.show(report) }
+    /// Says what no question can, such as why the watcher has stopped.
+    package static func announce(_ summary: DisplayText, _ body: DisplayText) {
+        _ = try? NotificationService().show(.init(summary: summary.description, body: body.description))
+    }
+
+    private func reporting(_ work: () throws -> Outcome) throws -> Outcome {
+        let result = Result(catching: work)
+        if let report = Self.report(of: result) { _ = try? NotificationService().show(report) }
         return try result.get()
     }
 
-    private func ask(about offer: Offers.Offer, in unlocked: inout Keystore?, by service: NotificationService?) throws
-        -> Outcome
-    {
-        if let service, service.hasActions, offer.codes.count == 1,
-            case .authentication(let challenge)? = offer.links.first
+    private func ask(about offer: Offer, awaitingTurn: Bool) throws -> Outcome {
+        var keystore: Keystore?
+        open.withLock { $0 = offer }
+        answering.enter()
+        defer {
+            offer.finish(with: keystore)
+            answering.leave()
+        }
+        if awaitingTurn { try offer.awaitTurn() }
+        guard !SessionLocks.isScreenLocked else { throw Cancelled() }
+        var delivery = offer.delivery
+        // Not before the code is read: starting the service could put something over it.
+        if delivery.codes.contains(where: { $0.kind == .authentication }), let service = try? NotificationService(),
+            service.hasActions
         {
-            let notifier = Notifier(service, lifetimeSeconds: lifetimeSeconds, for: offer)
+            let notifier = Notifier(service, for: offer)
             do {
-                let keystore = try unlocked ?? notifier.run(flows.requiredKeystore())
-                unlocked = keystore
-                let login = try LoginFlow(request, in: keystore, flows: flows).start(challenge)
-                let outcome = try notifier.run(login.whileOpen(offer))
-                return .login(outcome, causeOfOfflineResponse: notifier.causeOfOfflineResponse)
+                let opened = try notifier.run(flows.using(inherited(by: offer)).requiredKeystore())
+                keystore = opened
+                delivery = try notifier.run(flows.using(opened).unspent(in: delivery)).delivery
+                return try logIn(with: delivery, in: opened, by: notifier, while: offer)
             } catch is Notifier.NeedsTerminal {
                 // It starts again there.
             }
         }
-        try offer.withdrawal.check()
-        try openTerminal(offer.codes)
+        try offer.check()
+        try openTerminal(delivery.codes)
         return .handedOver
+    }
+
+    private func inherited(by offer: Offer) throws -> Keystore? {
+        try offer.inheritedKey.flatMap { try KeystoreFile.open(flows.access.path)?.unlock(with: $0) }
+    }
+
+    private func logIn(with delivery: Delivery, in keystore: Keystore, by notifier: Notifier, while offer: Offer) throws
+        -> Outcome
+    {
+        guard delivery.codes.count == 1, case .authentication(let challenge)? = delivery.links.first else {
+            throw Notifier.NeedsTerminal()
+        }
+        var request = LoginFlow.Request(delivery.arrival)
+        request.identity = identity
+        let outcome = try notifier.run(LoginFlow(request, in: keystore, flows: flows).start(challenge).whileOpen(offer))
+        return .login(outcome, causeOfOfflineResponse: notifier.causeOfOfflineResponse)
     }
 
     /// The user knows of a no that they gave themselves.

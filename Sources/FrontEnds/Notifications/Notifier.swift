@@ -1,11 +1,11 @@
-import Authenticator
+import Consent
 import Cryptography
 import Desktop
+import Flows
 import Keystore
 import POSIX
-import Product
 import SafeText
-import Synchronization
+import Session
 import Wording
 
 /// Shows one flow's steps as notifications, and asks for secrets with pinentry.
@@ -20,27 +20,19 @@ final class Notifier {
         case `default`
     }
 
-    /// Two dialogs at once would be typed into by mistake.
-    private static let dialogTurn: Mutex<Void> = Mutex(())
-
     /// Why the response is shown instead of sent.
     private(set) var causeOfOfflineResponse: (any Error)?
     private let service: NotificationService
-    private let withdrawal: Cancellation
-    private let interruption: Cancellation
-    private let lifetimeSeconds: Int
-    private let age: Stopwatch = Stopwatch()
+    private let offer: Offer
     /// What went wrong since the last dialog. The next one says so.
     private var remark: DisplayText?
 
-    init(_ service: NotificationService, lifetimeSeconds: Int, for offer: Offers.Offer) {
+    init(_ service: NotificationService, for offer: Offer) {
         self.service = service
-        self.lifetimeSeconds = lifetimeSeconds
-        withdrawal = offer.withdrawal
-        interruption = offer.interruption
+        self.offer = offer
     }
 
-    private var millisecondsLeft: Int { lifetimeSeconds * 1000 - age.milliseconds }
+    private var millisecondsLeft: Int { offer.millisecondsLeft ?? DesktopLogins.usualLifetimeSeconds * 1000 }
 
     /// Rounded up.
     private var secondsLeft: Int { (millisecondsLeft + 999) / 1000 }
@@ -77,7 +69,7 @@ final class Notifier {
             activity == .waitingForTouch ? try? service.show(.init(summary: activity.title.description, body: "")) : nil
         defer { reminder.map(service.close) }
         // A login that has been approved is not withdrawn any more.
-        return try work(activity.changesThings ? Cancellation() : interruption)
+        return try work(activity.changesThings ? Cancellation() : offer.interruption)
     }
 
     /// Returns only after Approve.
@@ -91,22 +83,10 @@ final class Notifier {
             [(.deny, "Deny"), (.approve, "Approve")]
             + (TerminalProgram.mayOpen ? [(.default, "Show in a terminal")] : [])
         content.actions = buttons.map { ($0.rawValue, $1.description) }
-        while true {
-            let gap = try ClickGap(withdrawal)
-            do { try awaitApproval(of: content, gap) } catch {
-                gap.endUnapproved()
-                throw error
-            }
-            if gap.endByApproval() { return }
-        }
-    }
-
-    private func awaitApproval(of question: NotificationService.Content, _ gap: ClickGap) throws {
         guard millisecondsLeft > 0 else { throw ConsentError.expired }
-        var content = question
         content.seconds = secondsLeft
         let ending = try service.ending(
-            of: service.show(content), within: millisecondsLeft, cancellation: withdrawal, unanswered: gap.note)
+            of: service.show(content), within: millisecondsLeft, cancellation: offer.withdrawal)
         switch ending {
         case .action(key: Button.approve.rawValue): return
         case .action(key: Button.default.rawValue) where TerminalProgram.mayOpen: throw NeedsTerminal()
@@ -123,13 +103,12 @@ final class Notifier {
         dialog.prompt = prompt.description
         dialog.error = remark?.description
         remark = nil
-        let secret = try Self.dialogTurn.withLock { _ in
-            guard millisecondsLeft > 0 else { throw ConsentError.expired }
-            do {
-                return try dialog.secret(seconds: secondsLeft, cancellation: interruption)
-            } catch DesktopError.noPinentry {
-                throw NeedsTerminal()
-            }
+        guard millisecondsLeft > 0 else { throw ConsentError.expired }
+        let secret: SecretBytes
+        do { secret = try dialog.secret(seconds: secondsLeft, cancellation: offer.interruption) } catch DesktopError
+            .noPinentry
+        {
+            throw NeedsTerminal()
         }
         // Sent as a PIN, nothing would only cost one of the server's attempts.
         if secret.count == 0, case .pin = request { throw Cancelled() }

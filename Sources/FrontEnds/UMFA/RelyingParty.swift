@@ -1,7 +1,8 @@
 import Dispatch
 import Encodings
+import Failures
 import JSONCoding
-import Product
+import POSIX
 import Synchronization
 import UMFACore
 import WebAuthn

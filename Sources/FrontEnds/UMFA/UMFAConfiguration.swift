@@ -1,7 +1,7 @@
 import Cryptography
+import Failures
 import HTTPTransport
 import Keystore
-import Product
 import UMFACore
 
 /// Where a ``UMFAClient`` keeps its credentials, and which server it talks to.

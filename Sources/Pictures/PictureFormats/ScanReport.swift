@@ -1,7 +1,7 @@
 import Encodings
+import Failures
 import FoundationEssentials
 import JSONCoding
-import Product
 
 /// What `tiqr-scan` writes to its parent. The parent trusts none of it.
 package enum ScanReport: Codable, Sendable {

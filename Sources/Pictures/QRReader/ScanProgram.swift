@@ -23,7 +23,8 @@ package enum ScanProgram {
         ZBar.loadCharacterSets()
         try Confinement.enter(for: .onePicture)
         let findings = Findings { Deadline.report(ScanReport(payloads: $0, stoppedEarly: true)) }
-        do { try PictureScanner.search(input(), into: findings) } catch  where !findings.codes.isEmpty {
+        do { try PictureScanner.search(input(), into: findings) } catch {
+            guard !findings.codes.isEmpty else { throw error }
             // A photograph that was read at a reduced size may be too large to search further at its full one.
             return ScanReport(payloads: findings.payloads, stoppedEarly: true)
         }

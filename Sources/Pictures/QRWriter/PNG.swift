@@ -1,6 +1,6 @@
 import CZlib
 import Encodings
-import Product
+import Failures
 
 /// Writes PNG files. It takes so little that no program has to load libpng for it.
 package enum PNG {

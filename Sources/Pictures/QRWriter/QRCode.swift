@@ -1,6 +1,6 @@
 import CQREncode
 import Encodings
-import Product
+import Failures
 import SafeText
 
 /// A QR code that can be drawn, with the quiet zone around it.

@@ -1,7 +1,6 @@
 import CVideo
 import Glibc
 import POSIX
-import Product
 
 /// A camera that is on. It is off and free for other programs as soon as this object is gone.
 package final class Camera {

@@ -1,6 +1,6 @@
+import Failures
 import Glibc
 import POSIX
-import Product
 
 package enum CameraError: CodedError {
     /// The path is set if the user named one.

@@ -1,6 +1,6 @@
 import COpenSSL
 import Encodings
-import Product
+import Failures
 
 /// AES-256-GCM with a 16-byte tag.
 package struct AESGCM: Sendable {

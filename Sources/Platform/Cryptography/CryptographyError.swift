@@ -1,4 +1,4 @@
-import Product
+import Failures
 
 package enum CryptographyError: CodedError {
     case noMemoryForKey

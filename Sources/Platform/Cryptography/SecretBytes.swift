@@ -1,6 +1,6 @@
 import CSodium
 import Encodings
-import Product
+import Failures
 
 /// Key material in guarded memory: pinned where the system allows, fenced by inaccessible pages, wiped on release.
 ///

@@ -1,5 +1,5 @@
+import Failures
 import POSIX
-import Product
 
 package enum DesktopError: CodedError {
     case noClipboard
@@ -24,7 +24,6 @@ package enum DesktopError: CodedError {
     case noHomeFolder
     case cannotChange(path: String, SystemError)
     case brokenLink(BrokenLink)
-    case noLocks(path: String)
 
     package var code: FailureCode {
         switch self {
@@ -36,7 +35,7 @@ package enum DesktopError: CodedError {
         case .unreadableScreenshot, .unreadableFolder, .cannotWatch, .clipboardToolFails, .noOtherPane:
             .unreadableSource
         case .noHomeFolder: .usage
-        case .cannotChange, .brokenLink, .noLocks: .internal
+        case .cannotChange, .brokenLink: .internal
         }
     }
 }

@@ -1,6 +1,5 @@
 import Encodings
 import POSIX
-import Product
 
 /// The display server of this session.
 enum Display: CaseIterable {

@@ -1,6 +1,5 @@
 import Encodings
 import POSIX
-import Product
 
 /// The tmux window that this program runs in.
 package struct Tmux {

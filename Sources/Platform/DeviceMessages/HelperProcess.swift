@@ -1,7 +1,8 @@
 import CLinux
 import Cryptography
+import Failures
 import Glibc
-import Product
+import POSIX
 
 /// The life of a device's helper: one request on stdin, one reply on stdout.
 ///

@@ -1,6 +1,6 @@
 import Cryptography
 import Encodings
-import Product
+import Failures
 
 /// What the client and a device's helper send each other: fields, each after its length in two bytes.
 ///

@@ -1,6 +1,6 @@
 import Cryptography
 import Encodings
-import Product
+import Failures
 
 /// A value that travels as one or more fields of a `Message`.
 package protocol MessagePart {

@@ -1,8 +1,7 @@
 import Cryptography
 import DeviceMessages
-import GuardedSubprocess
+import Failures
 import POSIX
-import Product
 
 extension Device {
     /// Runs the device's helper for one request.

@@ -1,6 +1,6 @@
 import DeviceMessages
+import Failures
 import POSIX
-import Product
 
 package enum Device: Sendable {
     case tpm

@@ -2,7 +2,6 @@ import Cryptography
 import DeviceMessages
 import Encodings
 import POSIX
-import Product
 
 /// A FIDO2 security key that is plugged in, reached through `tiqr-fido2`. Its calls throw `DeviceError` or `Cancelled`.
 package struct SecurityKey: Sendable {

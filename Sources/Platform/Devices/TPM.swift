@@ -2,7 +2,6 @@ import Cryptography
 import DeviceMessages
 import Encodings
 import POSIX
-import Product
 
 /// This machine's TPM, reached through `tiqr-tpm`. Its calls throw `DeviceError` or `Cancelled`.
 package struct TPM: Sendable {

@@ -1,5 +1,7 @@
 import CCurl
 import Encodings
+import Failures
+import POSIX
 import Product
 
 /// One libcurl easy handle, used by one thread at a time.

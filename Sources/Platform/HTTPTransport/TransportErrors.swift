@@ -1,4 +1,4 @@
-import Product
+import Failures
 
 /// A request that got no whole reply.
 package struct RequestError: CodedError {

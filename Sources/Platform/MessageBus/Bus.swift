@@ -18,6 +18,16 @@ package enum Bus: Sendable {
         }
     }
 
+    /// It changes when the bus restarts, even at the same address. Nil if there is no bus.
+    package var instance: String? {
+        let prefix = "unix:path="
+        guard let address, address.startsWithBytes(prefix) else { return address }
+        let path = address.bytes.dropFirst(prefix.utf8.count).prefix { !$0.is(",") && !$0.is(";") }
+        return Files.status(String(lossy: Form.unescape(path, plusAsSpace: false))).map {
+            "\($0.st_ino)@\(Timestamp($0.st_mtim).microseconds)"
+        }
+    }
+
     /// An address may escape any byte, and has to escape most punctuation.
     private static func address(ofSocket path: String) -> String? {
         Files.exists(path) ? "unix:path=" + path.utf8.map { "%" + Hex.encode([$0]) }.joined() : nil

@@ -1,5 +1,4 @@
 import POSIX
-import Product
 
 /// When to give up waiting: after so long from now, or once cancelled.
 package struct BusDeadline: Sendable {

@@ -1,6 +1,5 @@
 import Encodings
 import Glibc
-import Product
 
 /// Another program that answers requests line by line. It is killed when this object is gone.
 package final class Coprocess {

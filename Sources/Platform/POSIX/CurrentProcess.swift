@@ -67,6 +67,17 @@ package enum CurrentProcess {
         pthread_sigmask(SIG_SETMASK, &blocked, nil)
     }
 
+    /// Leaves the terminal and the working folder of whoever started this process.
+    package static func detach() {
+        setsid()
+        _ = chdir("/")
+    }
+
+    /// Tells the process that waits for the end of our stdout that we are ready.
+    package static func closeOutput() {
+        if let nothing = try? Descriptor.open("/dev/null", flags: O_WRONLY) { dup2(nothing.number, 1) }
+    }
+
     /// Ends at once. Everything is already written, and the libraries' exit handlers only cost time.
     package static func exit(_ status: Int32) -> Never { _exit(status) }
 }

@@ -1,7 +1,6 @@
 import CLinux
 import Encodings
 import Glibc
-import Product
 
 /// A failed system call.
 package struct SystemError: Error, Equatable {

@@ -1,4 +1,5 @@
 import Encodings
+import Failures
 import Glibc
 import Product
 
@@ -42,6 +43,9 @@ package enum Environment {
 
     /// The running program's own file.
     package static var program: String? { Files.resolved("/proc/self/exe") }
+
+    /// When the running program's file was put in place.
+    package static var installedAt: Timestamp? { Files.status("/proc/self/exe").map { Timestamp($0.st_ctim) } }
 
     /// The path to write down for later runs. An upgrade removes the program's own file, but keeps the link to it.
     package static var lastingProgram: String? {

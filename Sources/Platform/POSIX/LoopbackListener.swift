@@ -1,5 +1,5 @@
+import Failures
 import Glibc
-import Product
 
 /// A TCP port on 127.0.0.1.
 package struct LoopbackListener {

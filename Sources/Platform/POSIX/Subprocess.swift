@@ -91,6 +91,13 @@ package struct Subprocess {
         return true
     }
 
+    /// Starts a program that outlives this one, and waits until it has closed its stdout to say that it is ready.
+    package func launchAndAwaitReadiness() throws(SystemError) {
+        let (process, _, fromChild) = try start()
+        _ = fromChild.waitUntilReadable(milliseconds: seconds * 1000)
+        runInBackground { Self.reap(process) }
+    }
+
     func start() throws(SystemError) -> (pid_t, toChild: Descriptor, fromChild: Descriptor) {
         let (childInput, toChild) = try Descriptor.pipe()
         let (fromChild, childOutput) = try Descriptor.pipe()

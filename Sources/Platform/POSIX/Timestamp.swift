@@ -1,3 +1,4 @@
+import CLinux
 import Encodings
 import Glibc
 
@@ -42,19 +43,43 @@ package struct Timestamp: Sendable, Hashable, Comparable, Codable {
     package static func < (left: Timestamp, right: Timestamp) -> Bool { left.microseconds < right.microseconds }
 }
 
+/// How long the machine has been running, whatever happens to the wall clock.
+package struct Uptime: Sendable {
+    /// Sleep included.
+    package var milliseconds: Int
+    /// The part of it that the machine has slept.
+    package var millisecondsAsleep: Int
+
+    package init(milliseconds: Int = 0, millisecondsAsleep: Int = 0) {
+        self.milliseconds = milliseconds
+        self.millisecondsAsleep = millisecondsAsleep
+    }
+
+    package static var now: Uptime {
+        let awake = nanoseconds(on: CLOCK_MONOTONIC)
+        let total = nanoseconds(on: CLOCK_BOOTTIME)
+        return Uptime(milliseconds: total / 1_000_000, millisecondsAsleep: (total - awake) / 1_000_000)
+    }
+
+    /// It can be read once the machine has woken, and also when the wall clock has been set.
+    package static func waking() throws(SystemError) -> Descriptor {
+        try Descriptor(owning: linux_clock_change_descriptor())
+    }
+}
+
 /// Measures time that has passed, suspend included, whatever happens to the wall clock.
 package struct Stopwatch: Sendable {
-    private let start: Int = Stopwatch.nanoseconds
+    private let start: Int = nanoseconds(on: CLOCK_BOOTTIME)
 
     package init() {}
 
-    package var milliseconds: Int { (Self.nanoseconds - start) / 1_000_000 }
+    package var milliseconds: Int { microseconds / 1000 }
 
-    package var microseconds: Int { (Self.nanoseconds - start) / 1000 }
+    package var microseconds: Int { (nanoseconds(on: CLOCK_BOOTTIME) - start) / 1000 }
+}
 
-    private static var nanoseconds: Int {
-        var time = timespec()
-        clock_gettime(CLOCK_BOOTTIME, &time)
-        return time.tv_sec * 1_000_000_000 + time.tv_nsec
-    }
+private func nanoseconds(on clock: clockid_t) -> Int {
+    var time = timespec()
+    clock_gettime(clock, &time)
+    return time.tv_sec * 1_000_000_000 + time.tv_nsec
 }

@@ -2,8 +2,8 @@ import CTSS
 import Cryptography
 import DeviceMessages
 import Encodings
+import Failures
 import Glibc
-import Product
 
 /// libtss2's enhanced system API. Every secret goes through a salted session that encrypts it on the bus.
 final class Connection {

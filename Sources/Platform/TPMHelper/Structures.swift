@@ -1,6 +1,6 @@
 import CTSS
 import Cryptography
-import Product
+import Failures
 
 /// Copies and frees a structure that libtss2 allocates for its caller.
 func received<Value>(_ call: (UnsafeMutablePointer<UnsafeMutablePointer<Value>?>) -> TSS2_RC) throws -> Value {

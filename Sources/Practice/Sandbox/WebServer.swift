@@ -1,6 +1,7 @@
 import CMicroHTTPD
 import Dispatch
 import Encodings
+import Failures
 import Glibc
 import JSONCoding
 import POSIX

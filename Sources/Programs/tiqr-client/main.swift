@@ -1,5 +1,7 @@
+import Agent
 import CLI
 import Desktop
 
 PortalHelper.runIfAsked()
+AgentProgram.runIfAsked()
 Program.main()

@@ -1,5 +1,5 @@
+import Failures
 import HTTPTransport
-import Product
 
 /// One question about a server. They are asked in this order, and scripts see their names.
 package enum Check: String, CaseIterable, Sendable {

@@ -1,9 +1,9 @@
 import Cryptography
 import Dispatch
+import Failures
 import Glibc
 import HTTPTransport
 import POSIX
-import Product
 import Synchronization
 import TiqrClient
 
@@ -119,7 +119,9 @@ extension Examiner {
             if exchange.reply.isFromGateway { throw Skip.notJudged(exchange.reply) }
             wasToldOfBlock = wasToldOfBlock || exchange.tellsOfBlock
             // A user who is known to be blocked may get no more links.
-            do { answer = try rightAnswer(for: account) } catch  where wasToldOfBlock && !(error is RequestError) {}
+            do { answer = try rightAnswer(for: account) } catch let error
+                where wasToldOfBlock && !(error is RequestError)
+            {}
         }
         let exchange = try phone.send(answer)
         if exchange.reply.isFromGateway { throw Skip.notJudged(exchange.reply) }
@@ -151,7 +153,9 @@ extension Examiner {
             ] + Self.malformedSecrets.map(enroll)
         var doubt: (any Error)?
         for probe in probes where phone.exchangeWithStackTrace == nil {
-            do { try probe()?.checkJudged() } catch  where FailureCode(of: error) != .timeout { doubt = doubt ?? error }
+            do { try probe()?.checkJudged() } catch let error where FailureCode(of: error) != .timeout {
+                doubt = doubt ?? error
+            }
         }
         if let exchange = phone.exchangeWithStackTrace { return .flawed(exchange) }
         if let doubt { throw doubt }

@@ -1,6 +1,5 @@
 import HTTPTransport
 import POSIX
-import Product
 import TiqrClient
 
 /// One run of the checks against one server. It opens no keystore.

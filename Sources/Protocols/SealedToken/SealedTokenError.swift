@@ -1,6 +1,6 @@
+import Failures
 import HTTPTransport
 import JSONCoding
-import Product
 
 package enum SealedTokenError: CodedError {
     package enum Unopenable: Sendable {

@@ -1,6 +1,6 @@
 import Cryptography
+import Failures
 import Keystore
-import Product
 
 /// A new key, from before anyone has seen its public half until a server has answered.
 ///

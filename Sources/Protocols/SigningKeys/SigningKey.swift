@@ -1,7 +1,7 @@
 import Cryptography
 import Encodings
+import Failures
 import Keystore
-import Product
 
 /// What the protocols with a key pair have in common: a P-256 key for one user at one site.
 package struct SigningKey: Sendable, Equatable {

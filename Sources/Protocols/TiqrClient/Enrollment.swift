@@ -1,11 +1,13 @@
 import Cryptography
 import Encodings
+import Failures
 import HTTPTransport
-import Product
+import POSIX
 import TiqrProtocol
 
 /// An enrolment whose metadata was fetched. The link is spent, but nothing is stored or sent yet.
 package struct PreparedEnrollment: Sendable {
+    let link: TiqrLink
     package let metadata: Metadata
     /// The URL in the link, and the one that answered after redirects.
     package let linkURL: WebURL
@@ -52,7 +54,7 @@ extension TiqrClient {
         let reply = try http.send(wire.metadataRequest(linkURL), cancellation: cancellation)
         let offer = try EnrollmentOffer(reply, to: linkURL, under: http.policy)
         var enrollment = PreparedEnrollment(
-            metadata: offer.metadata, linkURL: linkURL, metadataURL: offer.metadataURL,
+            link: .enrollment(challenge), metadata: offer.metadata, linkURL: linkURL, metadataURL: offer.metadataURL,
             enrollmentURL: offer.enrollmentURL, loginURL: offer.loginURL)
         enrollment.logoURL = offer.metadata.logoURL.flatMap {
             try? http.policy.admit($0, namedBy: offer.metadataURL, malformed: WebURL.Problem.malformed)

@@ -1,7 +1,7 @@
+import Failures
 import HTTPTransport
 import Keystore
 import OCRA
-import Product
 import TiqrProtocol
 
 /// Why no one identity answers a link.

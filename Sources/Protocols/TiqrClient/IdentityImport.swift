@@ -1,9 +1,9 @@
 import Encodings
+import Failures
 import HTTPTransport
 import JSONCoding
 import Keystore
 import OCRA
-import Product
 import TiqrProtocol
 
 /// Identities with plain secrets, in the form that Stepup-tiqr's test commands keep them.

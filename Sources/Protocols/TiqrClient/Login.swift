@@ -1,9 +1,9 @@
 import Cryptography
 import Encodings
+import Failures
 import HTTPTransport
 import Keystore
 import POSIX
-import Product
 import TiqrProtocol
 
 /// How a login is to be answered.
@@ -68,7 +68,8 @@ extension TiqrClient {
         let line = (try? changeLine(of: login) { $0.prove(id, sentAt: sentAt) }) ?? login.line
         var identity = login.identity.updated(to: line[id])
         if let newPIN = choices.newPIN { identity = try setPIN(newPIN, on: secret, of: identity, provedBy: reply) }
-        var success = Success(identity: used(identity, for: .login), reply: reply)
+        var success = Success(
+            identity: used(identity, for: .login, spending: .authentication(login.challenge)), reply: reply)
         success.hasNewPIN = choices.newPIN != nil
         if identity.record.isConfirmed {
             success.unusedRival = line.listed.first { $0.id != id }.flatMap(Identity.init)
@@ -116,7 +117,8 @@ extension TiqrClient {
             }
             throw LoginError.refused(refusal)
         } catch {
-            keystore.log(event(.login, of: login.identity, error: error))
+            let expired = FailureCode(of: error) == .invalidChallenge ? TiqrLink.authentication(login.challenge) : nil
+            keystore.log(event(.login, of: login.identity, spending: expired, error: error))
             throw error
         }
     }
@@ -151,8 +153,9 @@ extension TiqrClient {
         return response
     }
 
-    private func used(_ identity: Identity, for action: HistoryEvent.Action) -> Identity {
-        let event = event(action, of: identity)
+    private func used(_ identity: Identity, for action: HistoryEvent.Action, spending link: TiqrLink? = nil) -> Identity
+    {
+        let event = event(action, of: identity, spending: link)
         keystore.log(event)
         var used = identity
         used.lastUsedAt = event.time

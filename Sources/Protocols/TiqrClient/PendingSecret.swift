@@ -1,8 +1,8 @@
 import Cryptography
+import Failures
 import HTTPTransport
 import Keystore
 import POSIX
-import Product
 import TiqrProtocol
 
 /// A new secret, from before it is sent until the keystore knows what came of it.
@@ -15,6 +15,7 @@ struct PendingSecret {
     private(set) var identity: Identity
     /// Masked, if there is a PIN.
     private let stored: SecretBytes
+    private let link: TiqrLink
     private let metadata: Metadata
     private let mayReplace: Bool
     private let client: TiqrClient
@@ -25,6 +26,7 @@ struct PendingSecret {
     {
         let mask = PINMask()
         stored = try choices.pin.map { try mask.apply(to: secret, pin: $0) } ?? secret
+        link = enrollment.link
         metadata = enrollment.metadata
         mayReplace = choices.replaces
         self.client = client
@@ -61,7 +63,7 @@ struct PendingSecret {
                     $0.accept(record.id, wasOverlapped: wasOverlapped(by: $0))
                 }
                 let active = identity.updated(to: line[record.id])
-                try records.append([client.event(.enroll, of: active)])
+                try records.append([client.event(.enroll, of: active, spending: link)])
                 return active
             }
         } catch {
@@ -75,7 +77,7 @@ struct PendingSecret {
         // After a timeout or a cancellation the server may still be working on it.
         if ![.timeout, .declined].contains(FailureCode(of: cause)) { record.onItsWayUntil = nil }
         let place = keystore.keep(record, secret: stored)
-        keystore.log(client.event(.enroll, of: identity, error: cause))
+        keystore.log(client.event(.enroll, of: identity, spending: link, error: cause))
         return EnrollmentError.outcomeUnknown(cause: cause, identity, place)
     }
 
@@ -84,7 +86,7 @@ struct PendingSecret {
         // If this write fails, an unconfirmed record stays behind, and steps back when it is first refused.
         try? keystore.write { records in
             try records.delete(id: record.id)
-            try records.append([client.event(.enroll, of: identity, error: cause)])
+            try records.append([client.event(.enroll, of: identity, spending: link, error: cause)])
         }
         return cause
     }

@@ -1,6 +1,5 @@
 import Keystore
 import OCRA
-import Product
 import TiqrProtocol
 
 /// A login that is ready to be approved. Nothing has been sent.

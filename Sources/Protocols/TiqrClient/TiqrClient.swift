@@ -1,7 +1,7 @@
+import Failures
 import HTTPTransport
 import Keystore
 import POSIX
-import Product
 import TiqrProtocol
 
 /// Enrols and logs in. Each is a `prepare`, which says what would happen, and a `commit`, which does it.
@@ -34,8 +34,12 @@ package struct TiqrClient: Sendable {
     /// From now on, reads an account again only when the keystore has changed. Its secret stays in guarded memory.
     package mutating func keepLookups() { lookups = Lookups(in: keystore) }
 
-    func event(_ action: HistoryEvent.Action, of identity: Identity, error: (any Error)? = nil) -> HistoryEvent {
-        HistoryEvent(
+    func event(
+        _ action: HistoryEvent.Action, of identity: Identity, spending link: TiqrLink? = nil, error: (any Error)? = nil
+    ) -> HistoryEvent {
+        var event = HistoryEvent(
             action, of: identity.record, host: identity.host, failure: error.map(FailureCode.init(of:)), at: now())
+        event.spentLink = link?.fingerprint
+        return event
     }
 }

@@ -1,7 +1,6 @@
 import Cryptography
 import Encodings
 import HTTPTransport
-import Product
 import TiqrProtocol
 
 /// What an enrolment link leads to.

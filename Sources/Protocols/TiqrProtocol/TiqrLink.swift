@@ -14,6 +14,16 @@ public enum TiqrLink: Sendable, Hashable {
     public init(_ text: String) throws {
         self = try LinkParser.parse(text)
     }
+
+    /// What is contacted or answered. A label or a return address changes nothing.
+    package var meaning: [Identifier] {
+        switch self {
+        case .enrollment(let enrollment): [Identifier(enrollment.metadataURL)]
+        case .authentication(let login):
+            [Identifier(login.sessionKey), Identifier(login.challenge)] + login.serviceSpellings.prefix(1)
+                + login.userSpellings.prefix(1)
+        }
+    }
 }
 
 /// An invitation to enrol.

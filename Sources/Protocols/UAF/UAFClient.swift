@@ -1,9 +1,9 @@
 import Cryptography
 import Encodings
+import Failures
 import HTTPTransport
 import JSONCoding
 import Keystore
-import Product
 import SigningKeys
 
 /// A request that has passed the facet check, with what it would do. Nothing is signed or changed yet.

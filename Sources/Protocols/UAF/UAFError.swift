@@ -1,5 +1,5 @@
+import Failures
 import HTTPTransport
-import Product
 
 package enum UAFError: ReplyError {
     package enum Flaw: Sendable {

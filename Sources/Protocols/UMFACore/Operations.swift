@@ -1,6 +1,6 @@
+import Failures
 import JSONCoding
 import Keystore
-import Product
 import SigningKeys
 import WebAuthn
 

@@ -1,5 +1,5 @@
+import Failures
 import HTTPTransport
-import Product
 
 package enum UMFAFailure: ReplyError {
     case notEnrolled(user: String, origin: String)

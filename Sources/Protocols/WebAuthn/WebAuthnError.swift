@@ -1,4 +1,4 @@
-import Product
+import Failures
 
 package enum WebAuthnError: CodedError {
     case badOrigin(String)

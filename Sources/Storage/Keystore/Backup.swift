@@ -1,5 +1,6 @@
 import Cryptography
 import Encodings
+import Failures
 import Glibc
 import POSIX
 import Product
@@ -138,12 +139,12 @@ package struct Backup: Sendable {
     }
 }
 
-extension Keystore {
+extension ProvenKeystore {
     /// Returns the listed records that the backup holds, and the number of damaged records that it lacks.
     package func backUp(to path: String, passphrase: SecretBytes) throws -> OpenedRecords {
         try Passphrase(passphrase).checkAsNew()
         var found = OpenedRecords()
-        let envelopes = try read { records in
+        let envelopes = try keystore.read { records in
             found = OpenedRecords()
             // Measured first, since guarded memory cannot grow.
             var size = 0
@@ -162,7 +163,7 @@ extension Keystore {
             }
         }
         try Backup(envelopes: envelopes, name: path).write(to: path, passphrase: passphrase)
-        writeIfPossible { records in
+        keystore.writeIfPossible { records in
             // A record that has changed since, by a new PIN, is not what the backup holds.
             for record in found.records where try records.record(id: record.id) == record {
                 try records.updateNote(of: record.id) { $0.backedUpAt = .now }

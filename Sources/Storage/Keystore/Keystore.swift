@@ -15,7 +15,7 @@ package final class Keystore: Sendable {
 
     package let file: KeystoreFile
     let master: MasterKey
-    /// Empty if the key came from the cache, or from a slot that any of the user's programs can open.
+    /// Empty if the key was remembered, or from a slot that any of the user's programs can open.
     let proofs: [Proof]
     let pendingEvents: Mutex<PendingEvents> = Mutex(PendingEvents())
 

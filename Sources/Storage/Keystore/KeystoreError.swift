@@ -1,5 +1,5 @@
+import Failures
 import POSIX
-import Product
 
 package enum KeystoreError: CodedError {
     package enum Damage: Sendable, Equatable {
@@ -34,7 +34,6 @@ package enum KeystoreError: CodedError {
     /// Another program has changed the master key or the slots.
     case keysChanged
     case recordGone(id: String)
-    case cacheUnavailable(SystemError)
 
     package var code: FailureCode {
         switch self {
@@ -45,7 +44,7 @@ package enum KeystoreError: CodedError {
         case .busy, .keepsChanging: .keystoreBusy
         case .keysChanged: .locked
         case .recordGone: .unknownIdentity
-        case .cacheUnavailable: .cacheUnavailable
+
         }
     }
 }

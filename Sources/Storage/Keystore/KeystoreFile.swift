@@ -1,5 +1,5 @@
+import Failures
 import POSIX
-import Product
 
 /// A keystore that is still locked: what can be known and done without its master key.
 ///

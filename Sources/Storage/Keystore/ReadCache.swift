@@ -1,5 +1,4 @@
 import POSIX
-import Product
 
 /// Remembers what reads gave, for as long as the keystore's file stays as it was. It is for batches.
 package final class ReadCache<Key: Hashable & Sendable, Value: Sendable>: Sendable {

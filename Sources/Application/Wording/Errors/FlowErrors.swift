@@ -1,6 +1,9 @@
-import Authenticator
+import Consent
+import Flows
+import Inventory
 import Keystore
 import SafeText
+import Unlocking
 
 extension ConsentError: Explainable {
     package var explanation: Explanation {
@@ -9,6 +12,8 @@ extension ConsentError: Explainable {
         case .expired:
             return Explanation("the code has expired unanswered", .advice("reload the login page for a new one"))
         case .replaced: return Explanation("a newer code has taken this one's place", .advice("answer that one"))
+        case .askedAlready:
+            return Explanation("this code is being asked about already", .advice("answer that question"))
         case .enrollmentDeclined:
             return Explanation(
                 "declined; nothing was stored, and the enrolment code is used up",
@@ -67,6 +72,15 @@ extension AccessError: Explainable {
         case .slotPINNeeded: Explanation("the keystore is locked, and its device needs a PIN", .giveSlotPIN)
         case .sessionLocked:
             Explanation("the screen was locked while the question was waiting", .advice("give the code again"))
+        case .screenIsLocked:
+            Explanation(
+                "the screen is locked, so the keystore does not stay unlocked", .advice("unlock the screen first"))
+        case .noAgent:
+            Explanation(
+                "the agent that keeps the keystore unlocked does not start or answer",
+                .advice(
+                    "check that the folder tiqr-client in $XDG_RUNTIME_DIR, or else in ~/.cache, can be made and is yours alone"
+                ))
         case .keyFileIsKeystore:
             Explanation("the key file and the keystore are one file", .advice("give each a path of its own"))
         case .lockedDuringCheck:

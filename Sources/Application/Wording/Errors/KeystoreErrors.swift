@@ -1,4 +1,4 @@
-import Authenticator
+import Checkup
 import Keystore
 import POSIX
 import SafeText
@@ -57,10 +57,7 @@ extension KeystoreError: Explainable {
         case .keysChanged:
             Explanation("another program changed the keystore's keys meanwhile", .advice("run the command again"))
         case .recordGone(let id): Explanation("\(id) is no longer in the keystore", .seeList)
-        case .cacheUnavailable(let cause):
-            Explanation(
-                "the kernel keyring cannot be used here: \(phrase: cause.reason)",
-                .commandLine("containers often block it; use --key-file or --passphrase-file instead"))
+
         }
     }
 }

@@ -107,8 +107,7 @@ extension DesktopError: Explainable {
             Explanation(
                 "this tmux window has no other pane", .advice("split the window that shows the code, and run it there"))
         case .brokenLink(let link): link.explanation
-        case .noLocks(let path):
-            Explanation("the file system of \(path) has no locks", .advice("set XDG_RUNTIME_DIR to a local folder"))
+
         case .noHomeFolder: Explanation("there is no home folder", .advice("set HOME"))
         case .cannotChange(let path, let cause):
             Explanation(

@@ -1,5 +1,5 @@
-import Authenticator
 import Camera
+import CodeSources
 import PictureFormats
 import SafeText
 import TiqrProtocol
@@ -68,6 +68,8 @@ extension SourceError: Explainable {
             Explanation(
                 "this is a mail with a picture attached, and attachments are not unpacked",
                 .advice("save the attachment, and give that file"))
+        case .onlySpentCodes:
+            Explanation("this code has been used already", .advice("reload the page for a fresh code"))
         case .nothingInOtherPanes:
             Explanation(
                 "the window's other panes hold no Tiqr code or link",
@@ -161,5 +163,11 @@ extension CameraError: Explainable {
         case .failed(let path, let cause):
             Explanation("the camera \(path) failed: \(phrase: cause.reason)", .advice("connect it again"), another)
         }
+    }
+}
+
+extension CodeWatcher.Outdated: Explainable {
+    package var explanation: Explanation {
+        Explanation("tiqr-client has been upgraded or removed since it began to watch", .advice("start it again"))
     }
 }

@@ -1,4 +1,4 @@
-import Authenticator
+import Flows
 import JSONCoding
 import SafeText
 import TiqrClient

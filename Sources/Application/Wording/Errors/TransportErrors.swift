@@ -1,5 +1,6 @@
 import Encodings
 import HTTPTransport
+import POSIX
 import Product
 import SafeText
 

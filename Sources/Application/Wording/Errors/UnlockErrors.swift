@@ -1,7 +1,7 @@
-import Authenticator
 import Desktop
 import Keystore
 import SafeText
+import Unlocking
 
 extension SlotError: Explainable {
     package var explanation: Explanation {

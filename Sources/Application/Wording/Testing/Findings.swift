@@ -1,4 +1,4 @@
-import Authenticator
+import CodeSources
 import Conformance
 import Encodings
 import HTTPTransport

@@ -1,6 +1,7 @@
-import Authenticator
+import CodeSources
 import Dispatch
 import Encodings
+import Flows
 import Glibc
 import JSONCoding
 import Keystore

@@ -1,4 +1,4 @@
-import Product
+import Failures
 import SafeText
 
 /// What a batch came to. Times are counted to three significant digits, so its memory does not grow with the lines.

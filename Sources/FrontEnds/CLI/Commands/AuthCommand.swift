@@ -1,4 +1,5 @@
-import Authenticator
+import Consent
+import Flows
 import TiqrClient
 import TiqrProtocol
 
@@ -23,12 +24,7 @@ extension Command {
         try context.arguments.forbid(.changePIN, with: .offline, .omitField, .setField, .wrongResponse)
         try context.arguments.allow(.newPINFile, onlyWith: .changePIN)
         if let jobs = try Batch.jobs(in: context, flows: flows) { return try context.logInBatch(jobs: jobs, flows) }
-        try context.expecting {
-            guard case .authentication(let challenge) = try context.readLink(of: .authentication, for: flows) else {
-                return
-            }
-            try context.logIn(challenge, rule: context.ruleForSource, flows)
-        }
+        try context.expecting { try context.openSource(of: .authentication, flows) }
     }
 
     static let open: Command = Command(
@@ -40,20 +36,22 @@ extension Command {
     ) { context, flows in
         try context.arguments.allow(.expireAfter, onlyWith: .notify)
         guard !context.arguments.has(.notify) else { return try context.openByNotification(flows) }
-        try context.open(context.readLink(of: nil, for: flows), flows)
+        var flows = flows
+        flows.attendance.takesCodesFromAnywhere = true
+        try context.openSource(of: nil, flows)
     }
 }
 
 extension Context {
-    func open(_ link: TiqrLink, _ flows: Flows) throws {
+    func open(_ link: TiqrLink, _ arrival: Arrival, _ flows: Flows) throws {
         switch link {
-        case .enrollment(let challenge): try enroll(challenge, rule: .always, flows)
-        case .authentication(let challenge): try logIn(challenge, rule: .always, flows)
+        case .enrollment(let challenge): try enroll(challenge, arrival, flows)
+        case .authentication(let challenge): try logIn(challenge, arrival, flows)
         }
     }
 
-    fileprivate func logIn(_ challenge: AuthenticationChallenge, rule: Attendance.Rule, _ flows: Flows) throws {
-        let flow = try LoginFlow(loginRequest(rule: rule), in: run(flows.requiredKeystore()), flows: flows)
+    fileprivate func logIn(_ challenge: AuthenticationChallenge, _ arrival: Arrival, _ flows: Flows) throws {
+        let flow = try LoginFlow(loginRequest(arrival), in: run(flows.requiredKeystore()), flows: flows)
         try report(run(flow.start(challenge)))
     }
 
@@ -84,9 +82,9 @@ extension Context {
 
     fileprivate func logInBatch(jobs: Int, _ flows: Flows) throws {
         let keystore = try run(flows.existingKeystore())
-        let request = loginRequest(rule: .unlessUnattended)
+        let request = loginRequest(.named)
         let flow = try keystore.map { try LoginFlow(request, in: $0, flows: flows) }
-        let asks = try keystore != nil && flows.attendance.asks(under: request.rule)
+        let asks = try flow?.asks ?? false
         try Batch(.authentication, jobs: asks ? 1 : jobs, in: self) { link in
             guard case .authentication(let challenge) = link else { return [:] }
             guard let flow else { throw ChoiceError.nothingFits(challenge, damagedRecords: 0) }
@@ -94,8 +92,8 @@ extension Context {
         }.run(keystore: asks ? nil : keystore)
     }
 
-    private func loginRequest(rule: Attendance.Rule) -> LoginFlow.Request {
-        var request = LoginFlow.Request(rule: rule)
+    private func loginRequest(_ arrival: Arrival) -> LoginFlow.Request {
+        var request = LoginFlow.Request(arrival)
         request.identity = arguments[.identity]
         request.isOffline = arguments.has(.offline)
         request.changesPIN = arguments.has(.changePIN)

@@ -1,5 +1,6 @@
-import Authenticator
+import CodeSources
 import Conformance
+import Flows
 import HTTPTransport
 import JSONCoding
 import SafeText

@@ -1,9 +1,10 @@
-import Authenticator
+import Agent
 import Desktop
 import POSIX
 import Product
 import SafeText
 import TerminalUI
+import Unlocking
 import Wording
 
 extension Option {
@@ -79,7 +80,9 @@ extension Command {
         "desktop remove", summary: "Stop opening Tiqr links, and watching at login"
     ) {
         context, flows in
-        try DesktopEntries().remove()
+        let entries = try DesktopEntries()
+        if entries.startsAtLogin { Agent().stopWatcher() }
+        try entries.remove()
         try context.console.done([:], "tiqr-client is no longer your handler for Tiqr links.")
     }
 }

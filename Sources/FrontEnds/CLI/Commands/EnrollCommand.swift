@@ -1,4 +1,6 @@
-import Authenticator
+import Consent
+import Flows
+import Inventory
 import TiqrClient
 import TiqrProtocol
 
@@ -21,16 +23,13 @@ extension Command {
         examples: ["enroll shot.png", "enroll --pin --name work 'tiqrenroll://https://...'"]
     ) { context, flows in
         if let jobs = try Batch.jobs(in: context, flows: flows) { return try context.enrollBatch(jobs: jobs, flows) }
-        try context.expecting {
-            guard case .enrollment(let challenge) = try context.readLink(of: .enrollment, for: flows) else { return }
-            try context.enroll(challenge, rule: context.ruleForSource, flows)
-        }
+        try context.expecting { try context.openSource(of: .enrollment, flows) }
     }
 }
 
 extension Context {
-    func enroll(_ challenge: EnrollmentChallenge, rule: Attendance.Rule, _ flows: Flows) throws {
-        let request = try enrollmentRequest(rule: rule, flows)
+    func enroll(_ challenge: EnrollmentChallenge, _ arrival: Arrival, _ flows: Flows) throws {
+        let request = try enrollmentRequest(arrival, flows)
         let flow = try run(
             EnrollmentFlow.prepare(request, for: challenge, flows: flows) { try flows.keystoreCreatingIfMissing() })
         let success = try run(flow.start(challenge))
@@ -65,7 +64,7 @@ extension Context {
     }
 
     fileprivate func enrollBatch(jobs: Int, _ flows: Flows) throws {
-        let request = try enrollmentRequest(rule: .unlessUnattended, flows)
+        let request = try enrollmentRequest(.named, flows)
         let flow = try run(EnrollmentFlow.prepare(request, in: run(flows.keystoreCreatingIfMissing()), flows: flows))
         // Questions come one at a time, and so do PINs, since masking one takes 64 MiB.
         try Batch(.enrollment, jobs: flow.asks || flow.setsPIN ? 1 : jobs, in: self) { link in
@@ -74,8 +73,8 @@ extension Context {
         }.run(keystore: flow.asks ? nil : flow.keystore)
     }
 
-    private func enrollmentRequest(rule: Attendance.Rule, _ flows: Flows) throws -> EnrollmentFlow.Request {
-        var request = EnrollmentFlow.Request(rule: rule)
+    private func enrollmentRequest(_ arrival: Arrival, _ flows: Flows) throws -> EnrollmentFlow.Request {
+        var request = EnrollmentFlow.Request(arrival)
         request.choices.name = try arguments[.name].map(Inventory.validated(name:))
         request.choices.replaces = arguments.has(.replace)
         request.choices.secret = try testersSecret(for: flows)

@@ -1,4 +1,5 @@
-import Authenticator
+import Flows
+import Inventory
 import JSONCoding
 import Keystore
 import SafeText

@@ -1,6 +1,8 @@
-import Authenticator
+import Agent
+import CodeSources
 import Cryptography
 import Desktop
+import Flows
 import Glibc
 import JSONCoding
 import Notifications
@@ -19,46 +21,34 @@ extension Option {
 extension Context {
     func openByNotification(_ flows: Flows) throws {
         let logins = try desktopLogins(flows, mayStayHere: true)
-        let cancellation = Cancellation()
-        let sessionGuard = SessionGuard(flows.access, lock: cancellation.cancel)
-        defer { withExtendedLifetime(sessionGuard) {} }
-        CurrentProcess.beforeTermination {
-            cancellation.cancel()
-            logins.waitUntilQuestionsAreGone()
-        }
-        try report(
-            logins.answer(cancellation: cancellation) {
-                let codes = try scan(for: flows).tiqrCodes(of: nil)
-                return try pick(from: codes).map { [$0] } ?? codes
-            })
+        CurrentProcess.beforeTermination(logins.withdrawQuestion)
+        try report(logins.answer { try delivery(of: nil, for: flows) })
     }
 
     func watchByNotification(_ flows: Flows) throws {
         let logins = try desktopLogins(flows, mayStayHere: false)
-        guard let lock = try WatcherLock.take() else {
+        let watcher = try codeWatcher(withClipboardByDefault: true)
+        guard let post = WatcherPost() else {
             return try console.done(["alreadyRunning": true], "Another watcher is running already.")
         }
-        let watcher = try codeWatcher(withClipboardByDefault: true)
-        let cancellation = Cancellation()
-        let sessionGuard = SessionGuard(flows.access, lock: logins.withdrawAll)
-        defer { withExtendedLifetime((lock, sessionGuard)) {} }
-        @Sendable func end() {
-            logins.withdrawAll()
-            logins.waitUntilQuestionsAreGone()
-        }
-        CurrentProcess.beforeTermination(end)
-        defer { end() }
-        WatcherLock.whenDesktopEnds(cancellation.cancel)
+        CurrentProcess.beforeTermination(logins.withdrawQuestion)
         console.note("Watching \(watcher.places).")
         do {
-            try logins.serve(watcher, cancellation: cancellation) { result in
+            defer { withExtendedLifetime(post, logins.withdrawQuestion) }
+            try logins.serve(watcher, cancellation: post.ending) { result in
                 do { try report(result.get()) } catch { console.report(Failure(error)) }
             }
-        } catch is Cancelled { console.note("The desktop session has ended.") }
+        } catch is Cancelled {
+            console.note("Stopped watching.")
+        } catch let upgrade as CodeWatcher.Outdated {
+            upgrade.restart()
+            DesktopLogins.announce("Stopped watching.", upgrade.explanation.message.asSentence)
+            throw upgrade
+        }
     }
 
     private func desktopLogins(_ flows: Flows, mayStayHere: Bool) throws -> DesktopLogins {
-        if arguments.has(.noInput) { _ = try flows.attendance.asks(under: .always) }
+        if arguments.has(.noInput) { _ = try flows.attendance.decide(on: .clicked) }
         let lifetime = try arguments.seconds(.expireAfter) ?? DesktopLogins.usualLifetimeSeconds
         return DesktopLogins(flows, identity: arguments[.identity], lifetimeSeconds: lifetime) { codes in
             try openInTerminal(codes, mayStayHere: mayStayHere)
@@ -78,7 +68,9 @@ extension Context {
 
     /// Runs `open` on the same codes, with the same options.
     private func openInTerminal(_ codes: [ScannedCode], mayStayHere: Bool) throws {
-        let options = (Option.global + [.name, .pin, .replace, .identity]).filter { $0.name != Option.json.name }
+        let options = (Option.global + [.name, .pin, .dropPIN, .replace, .identity]).filter {
+            $0.name != Option.json.name
+        }
         var command =
             [Environment.program ?? Product.name, "open", Option.pause.name] + options.flatMap(arguments.words)
         var file: String?

@@ -1,10 +1,10 @@
-import Authenticator
 import Conformance
 import Encodings
 import JSONCoding
 import OCRA
 import SafeText
 import TiqrClient
+import Unlocking
 import Wording
 
 extension Option {

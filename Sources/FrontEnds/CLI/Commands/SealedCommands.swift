@@ -1,6 +1,7 @@
-import Authenticator
 import Cryptography
 import Encodings
+import Failures
+import Flows
 import HTTPTransport
 import JSONCoding
 import POSIX
@@ -9,6 +10,7 @@ import Product
 import QRWriter
 import SafeText
 import SealedToken
+import Unlocking
 
 extension Option {
     static let privateKeyFile: Option = Option("--private-key-file", "F", help: "The business's private key, in Base64")
@@ -132,7 +134,9 @@ extension Command {
                 } ?? catcher?.wait(seconds: seconds, or: nil)
             try context.console.write(
                 json: request.reply(token: flow.finish(redirect: redirect ?? "", http: flows.http)))
-        } catch  where error is SealedTokenError || ![.thisProgram, .call].contains(FailureCode(of: error).category) {
+        } catch let error
+            where error is SealedTokenError || ![.thisProgram, .call].contains(FailureCode(of: error).category)
+        {
             let failure = Failure(error)
             try context.console.write(json: request.reply(error, message: failure.message.english.description))
             throw context.console.explained(failure)

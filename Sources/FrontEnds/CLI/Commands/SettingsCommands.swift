@@ -1,6 +1,6 @@
-import Authenticator
 import JSONCoding
 import SafeText
+import Settings
 import Wording
 
 extension Command {

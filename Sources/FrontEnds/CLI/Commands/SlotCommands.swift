@@ -1,5 +1,6 @@
-import Authenticator
+import Agent
 import Devices
+import Flows
 import Keystore
 import SafeText
 
@@ -16,46 +17,33 @@ extension Command {
     static let unlock: Command = Command(
         "unlock", summary: "Stop asking for the passphrase for a while",
         details: """
-            The key is kept in the kernel's keyring, where all of your shells on this machine find it, and so does any \
-            program that you run. Logins still ask for approval.
+            An agent keeps the key in memory, where all of your shells on this machine find it, and so does any program \
+            that you run. It goes when the screen locks or the machine sleeps. Logins still ask for approval.
             """,
         options: [.duration], examples: ["unlock --for 8h"]
     ) { context, flows in
-        let seconds = UInt32(try context.arguments.seconds(.duration) ?? 15 * 60)
-        // The cache cannot renew itself, or it would never have to end.
-        let until = try context.run(flows.provenKeystore()).cache(seconds: seconds)
+        let until = try context.run(flows.unlock(seconds: context.arguments.seconds(.duration) ?? 15 * 60))
         try context.console.done(["cachedUntil": until.rfc3339], "Unlocked until \(until.local).")
     }
 
-    static let lock: Command = Command("lock", summary: "Forget the key that unlock cached") { context, flows in
-        let wasCached = try KeystoreFile.open(flows.access.path)?.clearCache() ?? false
+    static let lock: Command = Command("lock", summary: "Ask for the passphrase again from now on") { context, _ in
+        let wasCached = try Agent().lock()
         try context.console.done(["wasCached": wasCached], wasCached ? "Locked." : "It was already locked.")
     }
 
     static let passwd: Command = Command(
         "passwd", summary: "Set or change the passphrase",
-        details: "It clears the cache. Old copies of the keystore still open with the old passphrase; see rekey.",
+        details: "It also locks. Old copies of the keystore still open with the old passphrase; see rekey.",
         options: [.newPassphraseFile]
     ) { context, flows in
-        let added = try context.run(SlotFlow(context.run(flows.provenKeystore()), flows: flows).add(.passphrase))
+        let added = try context.run(context.slotFlow(flows).add(.passphrase))
         try context.console.done([:], added.slot.addedMessage)
         context.console.note(oldCopiesNote)
     }
 
     static let listSlots: Command = Command("slot list", summary: "List the ways to unlock the keystore") {
         context, flows in
-        let slots = try context.run(flows.requiredKeystore()).slots()
-        let rows: [[DisplayText]] = slots.map { slot in
-            let name: DisplayText = "\(slot.name ?? "")"
-            return [
-                "\(slot.id)", "\(slot.kind.name)", "\(slot.addedAt?.local ?? "")", slot.isIntact ? name : "damaged",
-            ]
-        }
-        try context.console.result(
-            ["slots": slots.map(\.json)],
-            text: context.console.output.table(
-                [Column("SLOT", .whole), Column("KIND"), Column("ADDED", .whole), Column("NAME", .clippedAtStart)], rows
-            ))
+        try context.list(slots: context.run(flows.requiredKeystore()).slots())
     }
 
     static let addSlot: Command = Command(
@@ -88,7 +76,7 @@ extension Command {
         "slot remove", ["SLOT"], summary: "Remove a way to unlock",
         details: "Open the keystore in a way that stays. A passphrase, key file or recovery code always has to stay."
     ) { context, flows in
-        try context.removeSlot(from: context.run(flows.provenKeystore()), flows)
+        try context.removeSlot(of: nil, flows)
     }
 
     static let addKeyFile: Command = Command(
@@ -97,41 +85,20 @@ extension Command {
             "A missing F is generated. One that exists has at least 32 bytes, is used whole, and must never change."
     ) { context, flows in
         let path = context.arguments.operand(0)
-        let keystore = try context.run(flows.provenKeystore())
-        try keystore.checkWritable()
-        let slot = try keystore.add(keyFile: flows.access.newKeyFile(at: path))
+        let slot = try context.slotFlow(flows).add(keyFileAt: path)
         try context.console.done(["slot": slot.json], "\(path) opens the keystore, as slot \(slot.id).")
     }
 
     static let listKeyFiles: Command = Command("key-file list", summary: "List the key files' slots") {
         context, flows in
-        let slots = try context.run(flows.provenKeystore()).slots().filter { $0.kind == .keyFile }
-        let rows: [[DisplayText]] = slots.map { slot in
-            [
-                "\(slot.id)", "\(slot.addedAt?.local ?? "")",
-                slot.openedThisRun ? "\(slot.name ?? "") (in use)" : "\(slot.name ?? "")",
-            ]
-        }
-        let console = context.console
-        try console.result(
-            ["slots": slots.map(\.json)],
-            text: rows.isEmpty
-                ? nil
-                : console.output.table(
-                    [Column("SLOT", .whole), Column("ADDED", .whole), Column("FILE", .clippedAtStart)], rows))
-        if rows.isEmpty, !console.isJSON { console.note("No key file opens this keystore.") }
+        try context.list(slots: context.run(flows.provenKeystore()).keystore.slots().filter { $0.kind == .keyFile })
     }
 
     static let removeKeyFile: Command = Command(
         "key-file remove", ["SLOT"], summary: "Stop a key file from opening the keystore",
         details: "Open the keystore with the passphrase or a key file that stays. The file itself is not deleted."
     ) { context, flows in
-        let id = context.arguments.operand(0)
-        let keystore = try context.run(flows.provenKeystore())
-        guard try keystore.slots().contains(where: { $0.id == id && $0.kind == .keyFile }) else {
-            throw SlotError.noSuchKeyFileSlot(id: id)
-        }
-        try context.removeSlot(from: keystore, flows)
+        try context.removeSlot(of: .keyFile, flows)
     }
 
     static let rekey: Command = Command(
@@ -163,9 +130,28 @@ extension Context {
         }
     }
 
-    fileprivate func removeSlot(from keystore: Keystore, _ flows: Flows) throws {
+    fileprivate func slotFlow(_ flows: Flows) throws -> SlotFlow {
+        try SlotFlow(run(flows.provenKeystore()), flows: flows)
+    }
+
+    fileprivate func list(slots: [SlotSummary]) throws {
+        let rows: [[DisplayText]] = slots.map { slot in
+            let name: DisplayText =
+                slot.openedThisRun && slot.kind == .keyFile ? "\(slot.name ?? "") (in use)" : "\(slot.name ?? "")"
+            return [
+                "\(slot.id)", "\(slot.kind.name)", "\(slot.addedAt?.local ?? "")", slot.isIntact ? name : "damaged",
+            ]
+        }
+        let columns = [
+            Column("SLOT", .whole), Column("KIND"), Column("ADDED", .whole), Column("NAME", .clippedAtStart),
+        ]
+        try console.result(["slots": slots.map(\.json)], text: rows.isEmpty ? nil : console.output.table(columns, rows))
+        if rows.isEmpty, !console.isJSON { console.note("No key file opens this keystore.") }
+    }
+
+    fileprivate func removeSlot(of kind: Slot.Kind?, _ flows: Flows) throws {
         let id = arguments.operand(0)
-        try run(SlotFlow(keystore, flows: flows).remove(id: id))
+        try run(slotFlow(flows).remove(id: id, of: kind))
         try console.done([:], "Removed slot \(id).")
         console.note(Command.oldCopiesNote)
     }

@@ -1,4 +1,4 @@
-import Authenticator
+import Checkup
 import JSONCoding
 import Keystore
 import POSIX

@@ -1,7 +1,7 @@
-import Authenticator
 import Encodings
+import Failures
+import Flows
 import JSONCoding
-import Product
 import SafeText
 import UAF
 import Wording
@@ -143,7 +143,7 @@ extension Context {
         let exchange = try UAFExchange(
             purpose, transaction: arguments[.transaction], by: uaf, on: webSession(for: flows),
             endpoints: endpoints)
-        do { return try exchange.run() } catch  where !uaf.removed.isEmpty {
+        do { return try exchange.run() } catch let error where !uaf.removed.isEmpty {
             var failure = Failure(error)
             failure.siblings["removed"] = uaf.removed.map(\.id).json
             throw failure

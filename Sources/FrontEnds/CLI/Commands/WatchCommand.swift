@@ -1,8 +1,12 @@
-import Authenticator
-import Dispatch
+import CodeSources
+import Consent
+import Failures
+import Flows
+import Keystore
 import POSIX
-import Product
-import Synchronization
+import SafeText
+import Session
+import Unlocking
 import Wording
 
 extension Command {
@@ -33,63 +37,44 @@ extension Context {
     }
 
     fileprivate func watchOnTerminal(_ flows: Flows) throws {
-        _ = try flows.attendance.asks(under: .always)
+        _ = try flows.attendance.decide(on: .watched)
         let watcher = try codeWatcher(withClipboardByDefault: false)
-        let places = watcher.places
-        let inbox = Inbox(watcher)
-        var context = self
-        let sessionGuard = SessionGuard(flows.access, lock: inbox.withdrawAll)
-        defer { withExtendedLifetime(sessionGuard) {} }
-        while true {
-            console.note("Watching \(places). Ctrl-C stops.")
-            try inbox.withNextOffer { offer in
+        let watching: DisplayText = "Watching \(watcher.places). Ctrl-C stops."
+        let session = Session<Never>()
+        session.followMachine()
+        console.note(watching)
+        do {
+            try watcher.offer(to: session, until: Cancellation()) { offer in
+                var context = self
                 context.offer = offer
-                prompt?.callForAttention(true)
-                defer { prompt?.callForAttention(false) }
-                do {
-                    try context.open(context.run(flows.link(among: offer.links)), flows)
-                } catch  where offer.interruption.isCancelled && FailureCode(of: error) == .declined {
-                    console.report(Failure(AccessError.sessionLocked))
-                } catch ConsentError.replaced {
-                    console.note("A newer code has come for this identity.")
-                } catch let error as any CodedError {
-                    console.report(Failure(error))
-                } catch is Program.Exit {
-                    // It has been reported.
-                }
+                if context.ask(about: offer, flows) { console.note(watching) }
             }
-        }
-    }
-}
-
-/// Goes on watching while a question is open, so that a newer code can take its place.
-private final class Inbox: Sendable {
-    private let offers: Mutex<Offers> = Mutex(Offers())
-    private let failure: Mutex<(any Error)?> = Mutex(nil)
-    private let changes: DispatchSemaphore = DispatchSemaphore(value: 0)
-
-    init(_ watcher: CodeWatcher) {
-        runInBackground { [self] in
-            do {
-                try watcher.run(cancellation: Cancellation()) { codes in
-                    offers.withLock { $0.add(codes) }
-                    changes.signal()
-                }
-            } catch { failure.withLock { $0 = error } }
-            changes.signal()
+        } catch let upgrade as CodeWatcher.Outdated {
+            upgrade.restart()
+            throw upgrade
         }
     }
 
-    func withdrawAll() { offers.withLock { $0.withdrawAll() } }
-
-    func withNextOffer(_ ask: (Offers.Offer) throws -> Void) throws {
-        while true {
-            if let offer = offers.withLock({ $0.takeNext() }) {
-                defer { offers.withLock { $0.close(offer) } }
-                return try ask(offer)
-            }
-            if let error = failure.withLock({ $0 }) { throw error }
-            changes.wait()
+    /// False if there was nothing to ask.
+    private func ask(about offer: Offer, _ flows: Flows) -> Bool {
+        var keystore: Keystore?
+        defer { offer.finish(with: keystore) }
+        do {
+            let (link, opened) = try run(flows.link(in: offer.delivery))
+            keystore = opened.opened
+            prompt?.callForAttention(true)
+            defer { prompt?.callForAttention(false) }
+            try open(link, .watched, opened)
+        } catch SourceError.onlySpentCodes {
+            return false
+        } catch ConsentError.replaced where !offer.interruption.isCancelled {
+            console.note("A newer code has come for this identity.")
+        } catch is Program.Exit {
+            // It has been reported.
+        } catch {
+            let isLock = offer.interruption.isCancelled && FailureCode(of: error) == .declined
+            console.report(Failure(isLock ? AccessError.sessionLocked : error))
         }
+        return true
     }
 }

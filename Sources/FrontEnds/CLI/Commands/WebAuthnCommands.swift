@@ -1,9 +1,11 @@
-import Authenticator
+import Consent
 import Encodings
+import Flows
 import JSONCoding
 import Keystore
 import SafeText
 import UMFACore
+import Unlocking
 import WebAuthn
 
 extension Option {

@@ -1,7 +1,7 @@
-import Authenticator
 import Encodings
 import POSIX
 import SafeText
+import Settings
 import TiqrProtocol
 
 /// A command line, checked against the command table.

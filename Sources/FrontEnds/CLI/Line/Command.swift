@@ -1,5 +1,5 @@
-import Authenticator
 import Encodings
+import Flows
 import SafeText
 
 /// One row of the table from which the parser, help, completions and the man page's reference are made.

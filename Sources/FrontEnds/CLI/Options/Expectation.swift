@@ -1,5 +1,5 @@
+import Failures
 import JSONCoding
-import Product
 import SafeText
 
 extension Option {
@@ -47,7 +47,7 @@ extension Context {
     func expecting(_ work: () throws -> Void) throws {
         guard let expectation = try Expectation(arguments) else { return try work() }
         // A wrong command line is no outcome.
-        do { try work() } catch  where FailureCode(of: error) != .usage && !(error is Console.ClosedPipe) {
+        do { try work() } catch let error where FailureCode(of: error) != .usage && !(error is Console.ClosedPipe) {
             let failure = Failure(error)
             try console.done(expectation.check(failure), "As expected, \(failure.code.rawValue): \(failure.message)")
         }

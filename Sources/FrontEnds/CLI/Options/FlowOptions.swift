@@ -1,8 +1,11 @@
-import Authenticator
+import Agent
+import Consent
 import Encodings
+import Flows
 import HTTPTransport
 import POSIX
 import TiqrClient
+import Unlocking
 import Wording
 
 extension Flows {
@@ -13,7 +16,8 @@ extension Flows {
             path: arguments[.keystore], passphraseFile: arguments[.passphraseFile], keyFiles: arguments.all(.keyFile),
             slotPINFile: arguments[.slotPINFile],
             // It drops every slot whose credential it is not given.
-            takesEveryCredential: arguments.command?.name == Command.rekey.name, settings: context.settings)
+            takesEveryCredential: arguments.command?.name == Command.rekey.name, settings: context.settings,
+            keeper: Agent())
         self.init(
             access: access, http: HTTPClient(policy: try TransportPolicy(context)),
             attendance: Attendance(context, hasCredentialFiles: access.hasCredentialFiles),

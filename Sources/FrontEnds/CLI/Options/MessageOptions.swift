@@ -1,5 +1,5 @@
-import Authenticator
 import Encodings
+import Flows
 import HTTPTransport
 import JSONCoding
 import POSIX

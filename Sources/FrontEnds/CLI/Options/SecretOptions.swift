@@ -1,8 +1,8 @@
-import Authenticator
 import Cryptography
+import Flows
 import POSIX
-import Product
 import Synchronization
+import Unlocking
 
 /// Passphrases, PINs and secrets, from the files that options name or from the terminal.
 extension Context {

@@ -1,4 +1,6 @@
-import Authenticator
+import CodeSources
+import Consent
+import Flows
 import Glibc
 import POSIX
 import SafeText
@@ -22,8 +24,12 @@ extension Option {
 }
 
 extension Context {
-    /// Only a source on the command line can be part of an unattended run.
-    var ruleForSource: Attendance.Rule { arguments.operands.isEmpty ? .unlessWaived : .unlessUnattended }
+    private var arrival: Arrival {
+        guard arguments.operands.isEmpty else {
+            return arguments.command?.name == Command.open.name ? .clicked : .named
+        }
+        return (Option.otherSources + [.notify]).contains(where: arguments.has) ? .found : .pasted
+    }
 
     func scan(for flows: Flows) throws -> Scan {
         let source = try source(for: flows)
@@ -38,10 +44,16 @@ extension Context {
         }
     }
 
-    /// The one link of that kind in the source, or of either kind for nil.
-    func readLink(of kind: ScannedCode.Kind?, for flows: Flows) throws -> TiqrLink {
-        let links = try scan(for: flows).links(of: kind)
-        return try pick(from: links) ?? run(flows.link(among: links))
+    /// The codes of that kind in the source, or of either kind for nil.
+    func delivery(of kind: ScannedCode.Kind?, for flows: Flows) throws -> Delivery {
+        let codes = try scan(for: flows).tiqrCodes(of: kind)
+        return Delivery(try pick(from: codes).map { [$0] } ?? codes, arrival)
+    }
+
+    /// Enrols or logs in with the one link in the source.
+    func openSource(of kind: ScannedCode.Kind?, _ flows: Flows) throws {
+        let (link, flows) = try run(flows.link(in: delivery(of: kind, for: flows)))
+        try open(link, arrival, flows)
     }
 
     /// The one that `--pick` names, if it was given.

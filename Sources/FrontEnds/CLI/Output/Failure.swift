@@ -1,7 +1,7 @@
 import Devices
+import Failures
 import HTTPTransport
 import JSONCoding
-import Product
 import SafeText
 import SealedToken
 import TiqrClient

@@ -1,6 +1,9 @@
-import Authenticator
+import Checkup
+import CodeSources
 import Encodings
+import Flows
 import HTTPTransport
+import Inventory
 import JSONCoding
 import Keystore
 import SigningKeys
@@ -110,6 +113,7 @@ extension KeystoreStatus {
             "keystore": path, "exists": file != nil, "locked": file != nil && inventory == nil,
             "cachedUntil": cachedUntil?.rfc3339, "hasPassphrase": file?.has(.passphrase), "keyFiles": keyFileCount,
             "entries": inventory?.entries.count, "damaged": inventory?.damaged, "notBackedUp": notBackedUp?.map(\.json),
+            "agent": agentProcess.map { ["pid": $0] as JSONObject },
         ]
     }
 }

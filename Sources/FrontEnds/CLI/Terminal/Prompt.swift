@@ -1,9 +1,10 @@
-import Authenticator
+import Consent
 import Cryptography
 import Encodings
+import Failures
+import Flows
 import Glibc
 import POSIX
-import Product
 import SafeText
 import Synchronization
 import TerminalUI

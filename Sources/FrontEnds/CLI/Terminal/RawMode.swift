@@ -1,6 +1,5 @@
 import Glibc
 import POSIX
-import Product
 
 /// Turns off a terminal's echo and line editing, and puts them back however the process ends or stops.
 enum RawMode {

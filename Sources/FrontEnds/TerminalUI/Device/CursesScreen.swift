@@ -1,8 +1,8 @@
 import CCurses
 import Encodings
+import Failures
 import Glibc
 import POSIX
-import Product
 import SafeText
 import Wording
 

@@ -1,4 +1,4 @@
-import Authenticator
+import Flows
 import Glibc
 import POSIX
 
@@ -13,11 +13,9 @@ package final class TerminalApp {
     private let app: App
     private let mailbox: Mailbox
     private let screen: CursesScreen
-    private let idleMilliseconds: Int
+
     private var decoder: InputDecoder = InputDecoder()
     private var sinceInput: Stopwatch = Stopwatch()
-    /// A terminal's own reports are input too, but must not put off the idle lock.
-    private var sinceKey: Stopwatch = Stopwatch()
 
     /// Returns when the user quits.
     package static func run(_ flows: Flows, idleSeconds: Int, watching: Bool) throws {
@@ -30,26 +28,27 @@ package final class TerminalApp {
                 _ = write(TerminalApp.signalPipe, &byte, 1)
             }
         }
-        let terminal = try TerminalApp(App(flows, worker: mailbox), mailbox, idleMilliseconds: idleSeconds * 1000)
+        let terminal = try TerminalApp(App(flows, worker: mailbox, idleSeconds: idleSeconds), mailbox)
         defer { terminal.leave() }
         terminal.app.watchesWhenUnlocked = watching
         // Made and used on this thread. The other one only hands it back.
         nonisolated(unsafe) let lock = terminal.lockWithSession
-        let sessionGuard = SessionGuard(flows.access) { mailbox.runAndWait(lock) }
-        withExtendedLifetime(sessionGuard, terminal.loop)
+        terminal.app.session.followMachine { event in event == .clockSet ? mailbox.report {} : mailbox.runAndWait(lock)
+        }
+        terminal.loop()
     }
 
-    private init(_ app: App, _ mailbox: Mailbox, idleMilliseconds: Int) throws {
+    private init(_ app: App, _ mailbox: Mailbox) throws {
         self.app = app
         self.mailbox = mailbox
-        self.idleMilliseconds = idleMilliseconds
+
         screen = try CursesScreen()
     }
 
     private func loop() {
         app.start()
         while !app.hasQuit {
-            lockIfIdle()
+            followSession()
             if app.hasUnseenQuestion, !app.isHoldingQuestionBack { discardTypeAhead() }
             let frame = Frame(app, screen.capabilities)
             screen.show(frame)
@@ -73,13 +72,13 @@ package final class TerminalApp {
         if decoder.isUndecided { return Self.pauseMilliseconds }
         if app.hasUnseenQuestion, !frame.isTooSmall { return app.heldKey.millisecondsLeft }
         if app.isWorking || decoder.isUnfinished { return 120 }
-        return app.isUnlocked ? idleMilliseconds - sinceKey.milliseconds : nil
+        // If the session has locked since the screen was drawn, it has no deadline left.
+        return app.session.millisecondsToNextChange ?? (app.isUnlocked ? 0 : nil)
     }
 
     @discardableResult
-    private func lockIfIdle() -> Bool {
-        guard app.isUnlocked, sinceKey.milliseconds >= idleMilliseconds else { return false }
-        app.lock(clearingCache: false)
+    private func followSession() -> Bool {
+        guard app.followSession() else { return false }
         dropInput()
         return true
     }
@@ -97,11 +96,12 @@ package final class TerminalApp {
 
     /// Every key comes through here, so none counts before the idle lock: the app may have slept through its deadline.
     private func readInput() -> [Input] {
-        guard !lockIfIdle() else { return [] }
+        guard !followSession() else { return [] }
         guard let bytes = try? Descriptor.standardInput.read(upTo: 1 << 16), !bytes.isEmpty else { end(by: SIGHUP) }
         sinceInput = Stopwatch()
         let inputs = decoder.decode(bytes)
-        if !inputs.isEmpty { sinceKey = Stopwatch() }
+        // A terminal's own reports are input too, but must not put off the idle lock.
+        if !inputs.isEmpty { app.noteActivity() }
         return inputs
     }
 
@@ -129,7 +129,7 @@ package final class TerminalApp {
             signal(SIGTSTP, handler)
             fallthrough
         case SIGCONT:
-            lockIfIdle()
+            followSession()
             screen.enter()
             app.hasUnseenQuestion = app.isAsking
         default: end(by: number)

@@ -1,4 +1,4 @@
-import Authenticator
+import Inventory
 import Product
 import SafeText
 import Wording
@@ -189,7 +189,8 @@ struct Frame {
     }
 
     private mutating func drawHeading(of app: App) {
-        let state: DisplayText = !app.isUnlocked ? "locked" : app.watching == nil ? "" : "watching"
+        let state: DisplayText =
+            app.isOnlyHidden ? "hidden" : !app.isUnlocked ? "locked" : app.watching == nil ? "" : "watching"
         let name = DisplayText(trusted: " " + Product.name).padded(to: screen.columns - 1 - state.width)
         draw([[(name, .strong), (state, .good)]], in: Area(left: 0, top: 0, width: screen.columns, height: 1))
     }

@@ -1,9 +1,11 @@
-import Authenticator
+import CodeSources
+import Consent
 import Encodings
+import Flows
 import Keystore
 import POSIX
-import Product
 import SafeText
+import Session
 import TiqrProtocol
 
 /// What the app needs from whatever runs it.
@@ -17,10 +19,18 @@ protocol Worker: Sendable {
 
 /// The whole state of the terminal app. It neither draws nor reads keys, and only one thread touches it.
 final class App {
+    /// The app has one keystore, so its session needs no other id.
+    static let keystoreID: String = "app"
+
     let flows: Flows
     let worker: any Worker
-    /// Nil while locked.
-    var keystore: Keystore?
+    let session: Session<Keystore>
+    let idleSeconds: Int
+    /// Whether the list is on the screen. It follows the session, by `followSession`.
+    var isUnlocked: Bool = false
+    /// Set while the list is hidden but the keystore is not locked, since the agent has its key.
+    var isOnlyHidden: Bool = false
+    var followsAgent: Bool = false
     var list: EntryList = EntryList()
     var notice: Notice?
     var watching: Cancellation?
@@ -29,10 +39,10 @@ final class App {
     var locksOnceOpen: Bool = false
     /// The last one, whose camera may still be on.
     var viewfinder: Viewfinder?
-    /// Codes that came while something else was on the screen.
-    var offers: Offers = Offers()
+    /// A watched code whose turn has come while something else was on the screen.
+    var waitingOffer: Offer?
     /// The one that the screen is busy with.
-    var openOffer: Offers.Offer?
+    var openOffer: Offer?
     var waitingSource: CodeSource?
     /// Each shows how work ended that went on behind the lock screen.
     var waitingOutcomes: [() -> Void] = []
@@ -45,10 +55,15 @@ final class App {
 
     /// Nil shows the list.
     var dialog: Dialog? {
-        didSet { hasUnseenQuestion = isAsking }
+        didSet {
+            hasUnseenQuestion = isAsking
+            isOnlyHidden = false
+        }
     }
 
-    init(_ flows: Flows, worker: any Worker) {
+    init(_ flows: Flows, worker: any Worker, session: Session<Keystore> = Session(), idleSeconds: Int = 300) {
+        self.session = session
+        self.idleSeconds = idleSeconds
         var flows = flows
         flows.attendance = .inPerson
         flows.unlockOptions.command?.sharesStreams = false
@@ -56,7 +71,8 @@ final class App {
         self.worker = worker
     }
 
-    var isUnlocked: Bool { keystore != nil }
+    /// Nil while locked.
+    var keystore: Keystore? { session.key(id: Self.keystoreID) }
     var isWorking: Bool { if case .working = dialog { true } else { false } }
     var isAsking: Bool { if case .question = dialog { true } else { false } }
 
@@ -174,7 +190,7 @@ final class App {
     func show(_ error: any Error) {
         guard isUnlocked else { return showFailureToOpen(error) }
         dialog = nil
-        if case KeystoreError.keysChanged = error { lock(clearingCache: false) }
+        if case KeystoreError.keysChanged = error { lock() }
         notice = Notice(error)
     }
 

@@ -1,6 +1,6 @@
-import Authenticator
+import Consent
+import Inventory
 import POSIX
-import Product
 import SafeText
 import Wording
 

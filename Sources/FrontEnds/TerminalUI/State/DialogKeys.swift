@@ -1,8 +1,11 @@
-import Authenticator
+import CodeSources
+import Consent
 import Cryptography
 import Encodings
-import Product
+import Flows
+import POSIX
 import SafeText
+import Unlocking
 
 extension App {
     func handleInDialog(_ input: Input) {

@@ -1,6 +1,6 @@
-import Authenticator
 import Encodings
 import Glibc
+import Inventory
 import Keystore
 
 /// The main screen's identities, filter and selection.

@@ -1,4 +1,4 @@
-import Authenticator
+import CodeSources
 import Desktop
 import POSIX
 import SafeText

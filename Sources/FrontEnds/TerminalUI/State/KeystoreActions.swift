@@ -1,6 +1,6 @@
-import Authenticator
 import Desktop
 import Encodings
+import Flows
 import Keystore
 import POSIX
 
@@ -64,7 +64,7 @@ extension App {
         }
     }
 
-    private func backUp(_ proven: Keystore, to path: String) {
+    private func backUp(_ proven: ProvenKeystore, to path: String) {
         present(try flows.backUp(proven, to: path)) { saved in
             self.succeed(
                 saved.backedUpMessage(to: path),

@@ -1,4 +1,5 @@
-import Authenticator
+import CodeSources
+import Flows
 import Keystore
 import SafeText
 import Wording
@@ -7,24 +8,63 @@ import Wording
 extension App {
     func start() { open { try self.flows.keystoreCreatingIfMissing(offeringChoice: true) } }
 
+    /// Brings the screen into line once the session has locked, for whatever reason. True if it had to.
+    @discardableResult
+    func followSession() -> Bool {
+        guard isUnlocked, keystore == nil else { return false }
+        lock()
+        return true
+    }
+
+    /// A key was pressed, so the idle time starts again.
+    func noteActivity() { session.extend(id: Self.keystoreID, seconds: idleSeconds) }
+
+    /// Also has the agent forget its key.
+    func lockEverywhere() {
+        _ = try? flows.access.keeper?.lock()
+        lock()
+    }
+
     /// Forgets the key and everything that was read with it.
-    func lock(clearingCache: Bool) {
-        guard let file = keystore?.file else { return }
+    func lock() {
+        session.lock()
+        guard isUnlocked else { return }
+        isUnlocked = false
         if case .working(let job) = dialog, job.changesThings {
             job.isBehindLock = true
             dialog = nil
         }
         cancelWork()
-        if clearingCache { _ = try? file.clearCache() }
-        keystore = nil
+
         list = EntryList()
         notice = nil
-        if flows.asksBeforeOpening { start() } else { showLocked("Locked") }
+        showWayBackIn()
+    }
+
+    /// What Enter alone opens is not called locked.
+    private func showWayBackIn() {
+        guard !flows.asksBeforeOpening else { return start() }
+        guard !flows.access.hasCredentialFiles, let until = flows.access.unlockedUntil else {
+            return showLocked("Locked")
+        }
+        let text: DisplayText = "The keystore stays open until \(until.words), so Enter is enough to come back."
+        let locking = ExtraKey(key: "L", meaning: "ask for the passphrase again") {
+            self.lockEverywhere()
+            self.showWayBackIn()
+        }
+        dialog = .message(
+            Message(
+                title: "Hidden", paragraphs: [text], action: ("show the list", start), others: [locking],
+                canClose: false))
+        isOnlyHidden = true
     }
 
     /// The screen has been locked, or the machine is about to sleep.
     func lockWithSession() {
-        guard !isUnlocked else { return lock(clearingCache: false) }
+        // The agent hears the same signal, but perhaps a moment later.
+        if isUnlocked || isOnlyHidden { _ = try? flows.access.keeper?.lock() }
+        guard !isUnlocked else { return lock() }
+        if isOnlyHidden { showWayBackIn() }
         if isWorking { locksOnceOpen = true }
         if case .field(let field) = dialog { field.clear() }
     }
@@ -86,9 +126,23 @@ extension App {
                 title: title, facts: place + keys, action: ("unlock", { self.start() }), others: ways, canClose: false))
     }
 
+    /// `tiqr-client lock` also locks an app that a remembered key keeps open.
+    private func followAgent() {
+        guard !flows.access.hasCredentialFiles, !followsAgent, flows.access.unlockedUntil != nil else { return }
+        followsAgent = true
+        // Made and used on this thread. The other one only hands it back.
+        nonisolated(unsafe) let keyHasGone = {
+            self.followsAgent = false
+            if self.isOnlyHidden { self.showWayBackIn() } else if !self.isWorking { self.lock() }
+        }
+        flows.access.keeper?.whenLocked { [worker] in worker.report(keyHasGone) }
+    }
+
     private func enter(_ keystore: Keystore, _ content: EntryList.Content) {
-        self.keystore = keystore
-        guard !locksOnceOpen else { return lock(clearingCache: true) }
+        session.hold(keystore, id: Self.keystoreID, seconds: idleSeconds)
+        isUnlocked = true
+        guard !locksOnceOpen else { return lockEverywhere() }
+        followAgent()
         list.replace(with: content)
         if watchesWhenUnlocked { toggleWatching() }
         guard list.damaged > 0 else { return }

@@ -1,5 +1,6 @@
-import Authenticator
-import Product
+import Consent
+import Failures
+import POSIX
 import SafeText
 import TiqrClient
 import Wording

@@ -1,6 +1,8 @@
-import Authenticator
+import Consent
 import Cryptography
-import Product
+import Failures
+import Flows
+import Inventory
 import SafeText
 
 /// Shows a flow's steps as dialogs.
@@ -63,7 +65,7 @@ extension App {
         case .passphrase(let path, _, let isRecoveryCode):
             let name: DisplayText = isRecoveryCode ? "Recovery code" : isUnlocked ? "Keystore passphrase" : "Passphrase"
             let field = askToUnlock(name, explanation: isUnlocked ? [] : ["Unlock \(path)"], then: take)
-            // The cache may have been filled meanwhile, or a device plugged in.
+            // `unlock` may have been run meanwhile, or a device plugged in.
             if !isUnlocked { field.submitEmpty = start }
         case .slotPIN(let device, let canBeSkipped):
             let field = askToUnlock(

@@ -1,8 +1,10 @@
-import Authenticator
+import CodeSources
+import Consent
 import Desktop
+import Flows
 import POSIX
-import Product
 import SafeText
+import Session
 import TiqrClient
 import TiqrProtocol
 
@@ -11,9 +13,12 @@ extension App {
     func take(_ source: CodeSource) {
         notice = nil
         list.isFiltering = false
-        openOffer.map { offers.close($0) }
-        openOffer = nil
-        run("Reading the code", { try source.scan(cancellation: $0).links(of: nil) }, then: offer)
+        closeOffer()
+        run("Reading the code") {
+            try source.scan(cancellation: $0).tiqrCodes(of: nil)
+        } then: {
+            self.offer(Delivery($0, source.isSearched ? .found : .pasted))
+        }
     }
 
     func toggleWatching() {
@@ -36,9 +41,11 @@ extension App {
     func stopWatching() {
         watching?.cancel()
         watching = nil
-        offers = Offers()
-        openOffer = nil
+        waitingOffer.take()?.finish(with: nil)
+        closeOffer()
     }
+
+    private func closeOffer() { openOffer.take()?.finish(with: keystore) }
 
     /// Never while the user is typing, when a "y" could be meant for something else.
     func offerWhatWaits() {
@@ -48,55 +55,64 @@ extension App {
             dialog = nil
         }
         guard dialog == nil else { return }
-        openOffer.map { offers.close($0) }
-        openOffer = nil
+        closeOffer()
         guard isUnlocked, !list.isFiltering else { return }
         if !waitingOutcomes.isEmpty {
             waitingOutcomes.removeFirst()()
         } else if let source = waitingSource {
             waitingSource = nil
             take(source)
-        } else if let next = offers.takeNext() {
+        } else if let next = waitingOffer.take() {
             openOffer = next
-            offer(next.links)
+            next.withdrawal.isCancelled ? closeOffer() : offer(next.delivery)
         }
     }
 
     private func watch(with watcher: CodeWatcher) {
         let cancellation = Cancellation()
         watching = cancellation
-        // Made and used on this thread. The other one only hands it back.
-        nonisolated(unsafe) let receive = { (found: Result<[ScannedCode], any Error>) in
-            guard !cancellation.isCancelled else { return }
-            do { self.offers.add(try found.get()) } catch {
+        // Made and used on this thread. The others only hand them back.
+        nonisolated(unsafe) let lookAgain = offerWhatWaits
+        nonisolated(unsafe) let receive = { (found: Result<Offer, any Error>) in
+            switch found {
+            case .success(let offer) where cancellation.isCancelled: offer.finish(with: nil)
+            case .success(let offer): self.waitingOffer = offer
+            case .failure where cancellation.isCancelled: break
+            case .failure(let error):
                 self.watching = nil
                 self.notice = Notice(error)
             }
             self.offerWhatWaits()
         }
-        worker.perform { [worker] in
+        worker.perform { [worker, session] in
             do {
-                try watcher.run(cancellation: cancellation) { codes in worker.report { receive(.success(codes)) } }
-            } catch {
-                worker.report { receive(.failure(error)) }
-            }
+                try watcher.offer(to: session, until: cancellation) { offer in
+                    offer.withdrawal.whenCancelled { worker.report(lookAgain) }
+                    worker.report { receive(.success(offer)) }
+                }
+            } catch { worker.report { receive(.failure(error)) } }
         }
     }
 
-    func offer(_ links: [TiqrLink]) {
+    func offer(_ delivery: Delivery) {
+        let earlier = notice
         notice = nil
-        present(try flows.link(among: links)) { link in
+        present(try flows.using(keystore).link(in: delivery)) { link, _ in
             switch link {
-            case .enrollment(let challenge): self.enroll(challenge)
-            case .authentication(let challenge): self.logIn(challenge)
+            case .enrollment(let challenge): self.enroll(challenge, delivery.arrival)
+            case .authentication(let challenge): self.logIn(challenge, delivery.arrival)
             }
+        } failed: { error in
+            guard case SourceError.onlySpentCodes = error, delivery.arrival == .watched else { return self.show(error) }
+            self.notice = earlier
+            self.closeOffer()
         }
     }
 
-    private func enroll(_ challenge: EnrollmentChallenge) {
+    private func enroll(_ challenge: EnrollmentChallenge, _ arrival: Arrival) {
         guard let keystore else { return }
         let preparing = {
-            try EnrollmentFlow.prepare(.init(rule: .always), for: challenge, flows: self.flows) { .done(keystore) }
+            try EnrollmentFlow.prepare(.init(arrival), for: challenge, flows: self.flows) { .done(keystore) }
         }
         present(try preparing().then { $0.start(challenge) }) { self.showEnrolled($0.identity) }
     }
@@ -111,9 +127,9 @@ extension App {
         present(flows.offerToRemove(twins: twins[...], from: keystore)) { _ in announce() }
     }
 
-    private func logIn(_ challenge: AuthenticationChallenge) {
+    private func logIn(_ challenge: AuthenticationChallenge, _ arrival: Arrival) {
         guard let keystore else { return }
-        let login = { try LoginFlow(.init(rule: .always), in: keystore, flows: self.flows).start(challenge) }
+        let login = { try LoginFlow(.init(arrival), in: keystore, flows: self.flows).start(challenge) }
         present(try login().whileOpen(openOffer)) { outcome in
             switch outcome {
             case .accepted(let success):

@@ -1,4 +1,5 @@
-import Authenticator
+import CodeSources
+import Consent
 import Dispatch
 import Synchronization
 
@@ -27,8 +28,8 @@ extension App {
         run(
             "Hold the code before the camera",
             { cancellation in
-                try viewfinder.look { try CodeSource.camera($0).scan(cancellation: cancellation).links(of: nil) }
-            }, then: offer)
+                try viewfinder.look { try CodeSource.camera($0).scan(cancellation: cancellation).tiqrCodes(of: nil) }
+            }, then: { self.offer(Delivery($0, .found)) })
         if case .working(let job) = dialog { job.viewfinder = viewfinder }
     }
 

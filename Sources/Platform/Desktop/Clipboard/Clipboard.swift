@@ -1,6 +1,5 @@
 import Encodings
 import POSIX
-import Product
 
 /// Reads the clipboard through `wl-paste`, `xclip` or `xsel`.
 package struct Clipboard: Sendable {

@@ -1,5 +1,4 @@
 import POSIX
-import Product
 
 /// Notices what is newly copied: by the display's events, or by looking where there are none.
 package final class ClipboardWatcher {
@@ -11,12 +10,12 @@ package final class ClipboardWatcher {
     private var lastSeen: Int?
     private var sinceLook: Stopwatch = Stopwatch()
 
-    /// What is there already is not new.
-    package init() throws {
+    /// - Parameter isContentNew: Whether what is there already counts as newly copied.
+    package init(isContentNew: Bool) throws {
         clipboard = try Clipboard(forWatching: true)
         _ = try clipboard.workingTool()
         announcer = clipboard.announcer.flatMap { try? Coprocess($0) }
-        lastSeen = try? clipboard.read().hashValue
+        lastSeen = isContentNew ? nil : try? clipboard.read().hashValue
     }
 
     /// It can be read when something may have been copied.

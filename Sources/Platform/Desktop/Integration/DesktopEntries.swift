@@ -60,7 +60,7 @@ package struct DesktopEntries {
 
     package func remove() throws {
         if Files.exists(defaultsPath), BrokenLink(on: defaultsPath) == nil { try editDefaults { $0 } }
-        if startsAtLogin { WatcherLock.stopHolder() }
+
         for path in [entryPath, autostartPath] where unlink(path) != 0 && errno != ENOENT {
             throw DesktopError.cannotChange(path: path, SystemError())
         }

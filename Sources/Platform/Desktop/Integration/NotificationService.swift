@@ -38,7 +38,7 @@ package final class NotificationService {
         interface: "org.freedesktop.Notifications")
     /// The bus may have to start the service first.
     private static let callSeconds: Int = 5
-    private static let lookMilliseconds: Int = 100
+
     private static let criticalUrgency: UInt8 = 2
     private static let expiredReason: UInt32 = 1
 
@@ -62,10 +62,13 @@ package final class NotificationService {
 
     @discardableResult
     package func show(_ content: Content) throws(DesktopError) -> Shown {
-        var hints: [String: BusValue] = ["desktop-entry": .string(Product.name)]
+        // GNOME destroys an installed app's notifications when their sender ends. That suits a question, but not a result.
+        let isQuestion = !content.actions.isEmpty
+        var hints: [String: BusValue] = isQuestion ? ["desktop-entry": .string(Product.name)] : [:]
         if content.seconds != nil { hints["urgency"] = .byte(Self.criticalUrgency) }
         let arguments: [BusValue] = [
-            .string(Product.name), .uint32(0), .string("dialog-password"), .string(content.summary),
+            .string(isQuestion ? Product.name : "Tiqr"), .uint32(0), .string("dialog-password"),
+            .string(content.summary),
             .string(capabilities.contains("body-markup") ? content.body.withMarkupEscaped : content.body),
             .array(content.actions.flatMap { [.string($0.key), .string($0.label)] }, of: "s"), .options(hints),
             .int32(content.seconds.map { Int32(clamping: $0 * 1000) } ?? -1),
@@ -83,24 +86,20 @@ package final class NotificationService {
     }
 
     /// Waits for the first thing that happens to it, and then makes sure that it is gone.
-    ///
-    /// - Parameter unanswered: Is told, several times a second, of a time by which nothing had happened yet.
-    package func ending(
-        of shown: Shown, within milliseconds: Int, cancellation: Cancellation, unanswered: (Timestamp) -> Void
-    ) throws -> Ending {
+    package func ending(of shown: Shown, within milliseconds: Int, cancellation: Cancellation) throws -> Ending {
         defer { close(shown) }
         let interruption = try cancellation.descriptor()
         let clock = Stopwatch()
         do {
             while clock.milliseconds < milliseconds {
                 try cancellation.check()
-                let lookedAt = Timestamp.now
+
                 if let signal = try bus.arrivedSignal() {
                     if let ending = ending(of: shown, in: signal) { return ending }
                 } else {
-                    unanswered(lookedAt)
+
                     _ = try Descriptor.readable(
-                        among: [bus.descriptor(), interruption], milliseconds: Self.lookMilliseconds)
+                        among: [bus.descriptor(), interruption], milliseconds: milliseconds - clock.milliseconds)
                 }
             }
         } catch is BusError { return .closed }

@@ -1,6 +1,5 @@
 import Cryptography
 import Encodings
-import GuardedSubprocess
 import POSIX
 import Product
 

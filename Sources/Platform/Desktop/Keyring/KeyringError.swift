@@ -1,5 +1,5 @@
+import Failures
 import MessageBus
-import Product
 
 package enum KeyringError: CodedError, Equatable {
     case noLibrary

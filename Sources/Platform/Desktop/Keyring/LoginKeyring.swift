@@ -1,5 +1,6 @@
 import Cryptography
-import Product
+import Failures
+import POSIX
 
 /// Keeps secrets in the desktop's default keyring, where any program of the user's can read them.
 ///

@@ -1,6 +1,6 @@
 import Cryptography
 import MessageBus
-import Product
+import POSIX
 
 /// The calls of the freedesktop Secret Service API. Keyrings, items and prompts go by their object paths.
 struct SecretService {

@@ -3,42 +3,47 @@ import POSIX
 import Product
 
 /// Hears from logind that the machine will sleep, or that this session locks.
-final class LogindListener {
+final class LogindListener: LockListener {
     private static let service: String = "org.freedesktop.login1"
     private static let managerInterface: String = "org.freedesktop.login1.Manager"
     private static let sessionInterface: String = "org.freedesktop.login1.Session"
 
-    private static var deadline: BusDeadline { BusDeadline(seconds: SessionLocks.callSeconds) }
-
     private let bus: BusConnection
-    private let reason: String
-    private let handler: (SessionLocks.Event) -> Void
+
     /// logind's unique name. Every user of the machine can send signals on this bus.
     private var owner: String?
     private var sessionPath: String?
     /// Sleep waits while this is open.
     private var inhibitor: Descriptor?
 
-    init(reason: String, handler: @escaping (SessionLocks.Event) -> Void) throws {
-        bus = try BusConnection(to: .system, by: Self.deadline)
-        self.reason = reason
-        self.handler = handler
+    init() throws { bus = try BusConnection(to: .system, by: Self.deadline) }
+
+    var isLocked: Bool {
+        owner = try? bus.owner(of: Self.service, by: Self.deadline)
+        findSession()
+        guard let owner, let sessionPath else { return false }
+        let session = BusObject(service: owner, path: sessionPath, interface: Self.sessionInterface)
+        return (try? bus.property("LockedHint", of: session, by: Self.deadline))?.boolean == true
     }
 
-    func listen(until end: Descriptor) throws {
+    func subscribe() throws {
         let deadline = Self.deadline
         try bus.subscribeToOwner(of: Self.service, by: deadline)
         try bus.subscribe(to: "PrepareForSleep", of: Self.managerInterface, from: Self.service, by: deadline)
+        try bus.subscribe(to: "SessionRemoved", of: Self.managerInterface, from: Self.service, by: deadline)
         try bus.subscribe(to: "Lock", of: Self.sessionInterface, from: Self.service, by: deadline)
         try bus.subscribe(
             to: "PropertiesChanged", of: BusObject.propertiesInterface, from: Self.service,
             firstArgument: Self.sessionInterface, by: deadline)
         try follow(bus.owner(of: Self.service, by: deadline))
+    }
+
+    func listen(until end: Descriptor, _ handler: (SessionLocks.Event) -> Void) throws {
         while let signal = try bus.nextSignal(unless: end) {
             if let change = signal.ownerChange, change.name == Self.service {
                 follow(change.owner.isEmpty ? nil : change.owner)
             } else if signal.sender == owner {
-                handle(signal)
+                handle(signal, handler)
             }
         }
     }
@@ -53,7 +58,7 @@ final class LogindListener {
     /// "auto" is the caller's session, or the user's graphical one for a caller that is in none, as GNOME's apps are.
     private func findSession() { sessionPath = askManager("GetSession", ["auto"])?.objectPath }
 
-    private func handle(_ signal: BusMessage) {
+    private func handle(_ signal: BusMessage, _ handler: (SessionLocks.Event) -> Void) {
         // The user may have had no graphical session before.
         if sessionPath == nil, signal.interface != Self.managerInterface { findSession() }
         let isOurSession = signal.path == sessionPath
@@ -63,6 +68,7 @@ final class LogindListener {
             if hasWoken { return delaySleep() }
             handler(.aboutToSleep)
             inhibitor = nil
+        case (Self.managerInterface, "SessionRemoved") where signal[1]?.objectPath == sessionPath: handler(.desktopGone)
         case (Self.sessionInterface, "Lock") where isOurSession: handler(.screenLocked)
         case (BusObject.propertiesInterface, "PropertiesChanged") where isOurSession:
             if signal[1]?["LockedHint"]?.boolean == true { handler(.screenLocked) }
@@ -72,7 +78,7 @@ final class LogindListener {
 
     /// If logind refuses, its signal still comes, but the handler may run only after waking.
     private func delaySleep() {
-        inhibitor = askManager("Inhibit", ["sleep", Product.name, reason, "delay"])?.descriptor
+        inhibitor = askManager("Inhibit", ["sleep", Product.name, "Lock the keystore first", "delay"])?.descriptor
     }
 
     private func askManager(_ method: String, _ arguments: [String]) -> BusValue? {

@@ -1,19 +1,37 @@
+import Encodings
 import MessageBus
 import POSIX
 
 /// Hears the screensavers on the session bus. Their sender is not checked, since a forged signal only locks.
-enum ScreensaverListener {
-    private static let interfaces: [String] = [
-        "org.freedesktop.ScreenSaver", "org.gnome.ScreenSaver", "org.xfce.ScreenSaver",
-    ]
+struct ScreensaverListener: LockListener {
+    /// Each is the name of a service and of its interface.
+    private static let names: [String] = ["freedesktop", "gnome", "xfce", "cinnamon", "mate"].map {
+        "org.\($0).ScreenSaver"
+    }
     private static let member: String = "ActiveChanged"
 
-    static func listen(until end: Descriptor, onActive: () -> Void) throws {
-        let deadline = BusDeadline(seconds: SessionLocks.callSeconds)
-        let bus = try BusConnection(to: .session, by: deadline)
-        for interface in interfaces { try bus.subscribe(to: member, of: interface, by: deadline) }
+    private let bus: BusConnection
+
+    init() throws { bus = try BusConnection(to: .session, by: Self.deadline) }
+
+    /// Only those that run are asked, so that none is started.
+    var isLocked: Bool {
+        Self.names.contains { name in
+            guard let owner = try? bus.owner(of: name, by: Self.deadline) else { return false }
+            let screensaver = BusObject(
+                service: owner, path: "/" + name.replacingBytes(".", with: "/"), interface: name)
+            return (try? bus.call("GetActive", on: screensaver, by: Self.deadline))?[0]?.boolean == true
+        }
+    }
+
+    func subscribe() throws {
+        for name in Self.names { try bus.subscribe(to: Self.member, of: name, by: Self.deadline) }
+    }
+
+    func listen(until end: Descriptor, _ handler: (SessionLocks.Event) -> Void) throws {
         while let signal = try bus.nextSignal(unless: end) {
-            if interfaces.contains(signal.interface), signal.member == member, signal[0]?.boolean == true { onActive() }
+            guard Self.names.contains(signal.interface), signal.member == Self.member else { continue }
+            if signal[0]?.boolean == true { handler(.screenLocked) }
         }
     }
 }

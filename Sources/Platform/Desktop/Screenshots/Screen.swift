@@ -1,7 +1,6 @@
 import Encodings
 import MessageBus
 import POSIX
-import Product
 
 /// Takes a picture of the whole screen, and leaves no file.
 package enum Screen {

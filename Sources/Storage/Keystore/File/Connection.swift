@@ -96,7 +96,8 @@ final class Connection: @unchecked Sendable {
                 let fresh = try open()
                 opened = fresh
                 return fresh
-            } catch  where waiting && clock.milliseconds < Self.copyMilliseconds {
+            } catch {
+                guard waiting, clock.milliseconds < Self.copyMilliseconds else { throw error }
                 usleep(Self.pauseMicroseconds)
             }
         }

@@ -1,9 +1,9 @@
 import CSQLite
 import Cryptography
 import Encodings
+import Failures
 import Glibc
 import POSIX
-import Product
 
 /// One SQLite connection. Its owner keeps threads apart.
 final class Database {

@@ -1,6 +1,5 @@
 import Cryptography
 import Encodings
-import Product
 
 /// The constants of the file format, which `docs/formats.md` describes. A released value never changes.
 enum Format {

@@ -1,7 +1,7 @@
 import Encodings
+import Failures
 import JSONCoding
 import POSIX
-import Product
 
 /// One use of a record. It never holds a challenge or a response: with the file, those would test guesses of a PIN.
 package struct HistoryEvent: Codable, Sendable, Equatable {
@@ -23,11 +23,13 @@ package struct HistoryEvent: Codable, Sendable, Equatable {
     package let action: String
     /// `ok`, or a failure's code.
     package fileprivate(set) var outcome: String
+    /// The fingerprint of the link, if this event used it up. It gives nothing of the link away.
+    package var spentLink: String?
     /// Whether a successful login or offline response counts as the record's last use. It is not stored.
     package var countsAsUse: Bool = true
 
     private enum CodingKeys: CodingKey {
-        case time, id, name, user, host, action, outcome
+        case time, id, name, user, host, action, outcome, spentLink
     }
 
     package init(
@@ -88,8 +90,8 @@ extension Keystore {
 
 extension Transaction {
     /// Newest first. Entries that do not open are left out.
-    package func history() throws -> [HistoryEvent] {
-        try storedHistory().reversed().compactMap { try? HistoryEvent(decodingJSON: $0.json) }
+    package func history(limit: Int = .max) throws -> [HistoryEvent] {
+        try storedHistory(limit: limit).reversed().compactMap { try? HistoryEvent(decodingJSON: $0.json) }
     }
 
     package func append(_ events: [HistoryEvent]) throws {
@@ -98,10 +100,12 @@ extension Transaction {
         for (id, time) in lastUses { try updateNote(of: id) { $0.lastUsedAt = time } }
     }
 
-    func storedHistory() throws -> [(position: Int, json: Bytes)] {
-        try database.rows("SELECT position, sealed FROM history ORDER BY position") { row in
+    /// The newest, with the oldest of those first.
+    func storedHistory(limit: Int = .max) throws -> [(position: Int, json: Bytes)] {
+        try database.rows("SELECT position, sealed FROM history ORDER BY position DESC LIMIT ?", .integer(limit)) {
+            row in
             try master.open(row.blob(1), at: "history", String(row.integer(0))).map { (row.integer(0), $0) }
-        }.compactMap { $0 }
+        }.reversed().compactMap { $0 }
     }
 
     func append(stored entries: [Bytes]) throws {

@@ -2,7 +2,6 @@ import Cryptography
 import Encodings
 import JSONCoding
 import POSIX
-import Product
 
 /// What one kind of record holds besides the members that all have.
 package protocol RecordDetails: Codable, Equatable, Sendable {}

@@ -1,8 +1,8 @@
 import CUnistring
 import Cryptography
 import Encodings
+import Failures
 import Glibc
-import Product
 
 /// What a person gives where a passphrase is asked for. It may be a recovery code.
 package struct Passphrase: UnlockMethod {

@@ -17,19 +17,28 @@ package struct SlotSummary: Sendable {
 extension Keystore {
     package func slots() throws -> [SlotSummary] { try read { try Slot.all(in: $0.database).map(summary) } }
 
+    fileprivate func summary(of slot: Slot) throws -> SlotSummary {
+        let label = try slot.label(under: master)
+        return SlotSummary(
+            slot: slot, name: label.name, addedAt: label.addedAt,
+            openedThisRun: proofs.contains { $0.slot.id == slot.id }, isIntact: try slot.isIntact(in: master.header))
+    }
+}
+
+extension ProvenKeystore {
     /// A key that already has a slot keeps it: with two, removing one would not revoke the key.
     package func add(keyFile: KeyFile) throws -> SlotSummary {
         try changeSlots { database, slots in
             if let known = try slots.first(where: { try $0.unwrap(with: keyFile, header: master.header) != nil }) {
-                return try summary(of: known)
+                return try keystore.summary(of: known)
             }
             let slot = try Slot(wrapping: master, under: keyFile)
             try slot.insert(into: database)
-            return try summary(of: slot)
+            return try keystore.summary(of: slot)
         }
     }
 
-    /// There is one passphrase, so a new one takes the place of the old, and ends the cache.
+    /// There is one passphrase, so a new one takes the place of the old.
     ///
     /// - Parameter earlier: The slots that the same device had, whose place this one takes.
     package func add(_ method: any UnlockMethod, replacing earlier: [Slot] = []) throws -> SlotSummary {
@@ -41,8 +50,7 @@ extension Keystore {
             if slot.kind == .passphrase { try database.run("DELETE FROM slots WHERE kind = ?", .text(slot.kind.name)) }
             try slot.insert(into: database)
         }
-        if slot.kind == .passphrase { _ = try? file.clearCache() }
-        return try summary(of: slot)
+        return try keystore.summary(of: slot)
     }
 
     /// Refuses unless this run has shown the credential of a slot that stays, and a whole portable slot stays.
@@ -56,7 +64,6 @@ extension Keystore {
             guard proofs.contains(where: { $0.slot.id != id }) else { throw SlotError.wouldLockOut(id: id) }
             try database.run("DELETE FROM slots WHERE id = ?", .text(id))
         }
-        _ = try? file.clearCache()
     }
 
     /// Seals everything under a new master key, in one transaction, with slots only for this run's credentials.
@@ -76,25 +83,17 @@ extension Keystore {
             for slot in newSlots { try slot.insert(into: database) }
             try newMaster.header.replace(in: database)
         }
-        _ = try? file.clearCache()
     }
 
     private func changeSlots<Result>(_ body: (Database, [Slot]) throws -> Result) throws -> Result {
-        try write { transaction in
+        try keystore.write { transaction in
             // Two processes must not each remove the slot that the other relies on.
             let slots = try Slot.all(in: transaction.database)
-            guard !proofs.isEmpty, proofs.allSatisfy({ slots.contains($0.slot) }) else {
+            guard proofs.allSatisfy({ slots.contains($0.slot) }) else {
                 throw KeystoreError.keysChanged
             }
             return try body(transaction.database, slots)
         }
-    }
-
-    private func summary(of slot: Slot) throws -> SlotSummary {
-        let label = try slot.label(under: master)
-        return SlotSummary(
-            slot: slot, name: label.name, addedAt: label.addedAt,
-            openedThisRun: proofs.contains { $0.slot.id == slot.id }, isIntact: try slot.isIntact(in: master.header))
     }
 }
 

@@ -1,4 +1,4 @@
-import Product
+import Failures
 
 package enum SlotError: CodedError, Equatable {
     case wrongPassphrase(Passphrase.Slip?, hasRecoveryCode: Bool)

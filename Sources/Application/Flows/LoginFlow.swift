@@ -1,0 +1,169 @@
+import Consent
+import Cryptography
+import Encodings
+import Failures
+import Inventory
+import Keystore
+import TiqrClient
+import TiqrProtocol
+
+/// Logging in: find the identity, ask for consent and the PIN, and send the response or show it.
+package struct LoginFlow: Sendable {
+    /// What the caller decided beforehand.
+    package struct Request: Sendable {
+        package var arrival: Arrival
+        /// The id, name or user of the identity to use.
+        package var identity: String?
+        package var isOffline: Bool = false
+        package var changesPIN: Bool = false
+        package var sendsWrongResponse: Bool = false
+        /// For a batch, which takes no choices unless it asks anyway, and stops at a wrong PIN.
+        package var isOneOfMany: Bool = false
+
+        package init(_ arrival: Arrival) { self.arrival = arrival }
+    }
+
+    package enum Outcome: Sendable {
+        case accepted(TiqrClient.Success)
+        /// For the user to type into the page. `rival` is the account's secret to try if the page refuses it.
+        case response(String, of: Identity, rival: Identity?)
+    }
+
+    private let client: TiqrClient
+    private let attendance: Attendance
+    private var request: Request
+    private let canChoose: Bool
+    private let gate: AccountGate?
+
+    package init(_ request: Request, in keystore: Keystore, flows: Flows) throws {
+        var client = flows.client(for: keystore)
+        if request.isOneOfMany { client.keepLookups() }
+        self.client = client
+        attendance = flows.attendance
+        self.request = request
+        canChoose = try request.isOneOfMany ? attendance.decide(on: request.arrival) != .given : attendance.canAsk
+        gate = request.isOneOfMany ? AccountGate() : nil
+    }
+
+    /// Whether each login is a question.
+    package var asks: Bool { get throws { try attendance.decide(on: request.arrival) != .given } }
+
+    package func start(_ challenge: AuthenticationChallenge) -> Step<Outcome> {
+        .work(.findingIdentity) { _ in
+            let candidates = try client.candidates(for: challenge)
+            let choose: Step<Outcome>.Next = { try identify(among: candidates, for: challenge) }
+            return candidates.damaged > 0 ? .warn(.damagedRecordMayFit, choose) : try choose()
+        }
+    }
+
+    private func identify(among candidates: Candidates, for challenge: AuthenticationChallenge) throws -> Step<Outcome>
+    {
+        @Sendable func proceed(as identity: Identity) throws -> Step<Outcome> {
+            try approve(
+                client.prepare(challenge, as: identity, isNamed: request.identity == identity.id, among: candidates))
+        }
+        guard request.identity == nil, candidates.needsChoice, canChoose else {
+            return try proceed(as: candidates.resolve(reference: request.identity))
+        }
+        let shown = Lookalikes.marked(candidates.choices.map { InventoryEntry($0.record) })
+        return .choose(.identity(shown)) { try proceed(as: candidates.choices[$0]) }
+    }
+
+    private func approve(_ login: PreparedLogin) throws -> Step<Outcome> {
+        guard !request.isOffline else { return try approveOffline(login) }
+        // A server that may not be contacted can still take a response that is typed into its page.
+        do { try client.loginURL(of: login.identity) } catch {
+            return .setback(error, [.offline: { try approveOffline(login) }])
+        }
+        try gate?.check(login)
+        return try .approving(.logIn(login), asks: asks, others: otherAnswers(to: login)) {
+            try gather(for: login) { send(login, $0) }
+        }
+    }
+
+    private func otherAnswers(to login: PreparedLogin) -> [Answer: Step<Outcome>.Next] {
+        var others: [Answer: Step<Outcome>.Next] = [.offline: { try gather(for: login) { respondOffline(login, $0) } }]
+        if let other = try? login.withFallback() { others[.otherSecret] = { try approve(other) } }
+        var changing = self
+        changing.request.changesPIN = true
+        others[.changePIN] = { [changing] in
+            .ask(.logInAndChangePIN(login), yes: { try changing.gather(for: login) { changing.send(login, $0) } })
+        }
+        return others
+    }
+
+    private func approveOffline(_ login: PreparedLogin) throws -> Step<Outcome> {
+        try .approving(.showResponse(login), asks: asks) {
+            try gather(for: login) { respondOffline(login, $0) }
+        }
+    }
+
+    /// Asks for the PINs that this login needs.
+    private func gather(for login: PreparedLogin, then proceed: @escaping @Sendable (LoginChoices) -> Step<Outcome>)
+        throws
+        -> Step<Outcome>
+    {
+        let newPIN: Step<SecretBytes?> = request.changesPIN ? .enterNew(.changedPIN) { .done($0) } : .done(nil)
+        return try pin(of: login.identity).then { pin in
+            try newPIN.then { newPIN in
+                var choices = LoginChoices(pin: pin)
+                choices.newPIN = newPIN
+                choices.sendsWrongResponse = request.sendsWrongResponse
+                return proceed(choices)
+            }
+        }
+    }
+
+    /// Where a stray space would make it another PIN, the user hears of that, and gives it once more.
+    private func pin(of identity: Identity) -> Step<SecretBytes?> {
+        guard identity.hasPIN else { return .done(nil) }
+        return .enter(.pin(identity)) { pin in
+            guard identity.countsSpaceAroundPIN, pin.read({ $0.trimmed.count < $0.count }) else { return .done(pin) }
+            return .warn(.spaceAroundPIN) { .enter(.pin(identity)) { .done($0) } }
+        }
+    }
+
+    private func respondOffline(_ login: PreparedLogin, _ choices: LoginChoices) -> Step<Outcome> {
+        .work(.computingResponse) { _ in
+            let (identity, response) = try client.respondOffline(to: login, choices: choices)
+            return .done(.response(response, of: identity, rival: login.promisingRival))
+        }
+    }
+
+    private func send(_ login: PreparedLogin, _ choices: LoginChoices) -> Step<Outcome> {
+        .work(.loggingIn) { cancellation in
+            func commit() throws -> TiqrClient.Success {
+                try client.commit(login, choices: choices, cancellation: cancellation)
+            }
+            do { return .done(.accepted(try gate?.pass(login, commit) ?? commit())) } catch {
+                return .setback(error, recoveries(from: error, login, choices))
+            }
+        }
+    }
+
+    private func recoveries(from error: any Error, _ login: PreparedLogin, _ choices: LoginChoices) -> [Recovery: Step<
+        Outcome
+    >.Next] {
+        if [.unreachable, .timeout, .tls].contains(FailureCode(of: error)) {
+            return [.offline: { respondOffline(login, choices) }]
+        }
+        guard case LoginError.refused(let refusal) = error, case .invalidResponse = refusal.meaning,
+            refusal.mayBeTriedAgain, refusal.login.identity.hasPIN, attendance.isAttended
+        else { return [:] }
+        // A wrong PIN and a wrong secret look the same, so the user says which to try.
+        var named = refusal.login
+        named.isNamed = true
+        var ways: [Recovery: Step<Outcome>.Next] = [
+            .tryAgain: { [named] in try gather(for: named) { send(named, $0) } }
+        ]
+        if refusal.untriedRival != nil {
+            ways[.otherSecret] = {
+                .work(.switchingSecret) { _ in
+                    try client.stepBack(refusal.login)
+                    return start(login.challenge)
+                }
+            }
+        }
+        return ways
+    }
+}

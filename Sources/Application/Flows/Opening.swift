@@ -1,0 +1,101 @@
+import Failures
+import Keystore
+import POSIX
+import Synchronization
+import Unlocking
+
+/// Getting an open keystore: by the files that were named, or else by a remembered key, or else by an `UnlockFlow`.
+extension Flows {
+    /// Nil if there is no keystore.
+    package func existingKeystore() -> Step<Keystore?> { keystore(for: .use) }
+
+    package func requiredKeystore() throws -> Step<Keystore> { try requiredKeystore(for: .use) }
+
+    /// - Parameter offeringChoice: Whether a first run may choose among this machine's ways to unlock.
+    package func keystoreCreatingIfMissing(offeringChoice: Bool = false) throws -> Step<Keystore> {
+        try existingKeystore().then {
+            try $0.map(Step.done) ?? createKeystore(sharing: true, offeringChoice: offeringChoice)
+        }
+    }
+
+    /// Asks for a credential even where the keystore is open or would open by itself.
+    package func provenKeystore() throws -> Step<ProvenKeystore> { try provenKeystore(for: .change) }
+
+    /// For `rekey`, which keeps only the slot that opened it.
+    package func keystoreOpenedWithoutDevice() throws -> Step<ProvenKeystore> {
+        try provenKeystore(for: .portableProof)
+    }
+
+    /// Keeps the keystore unlocked for so long. A remembered key cannot renew itself, or it would never have to end.
+    package func unlock(seconds: Int) throws -> Step<Timestamp> {
+        var flows = self
+        flows.unlockOptions.rememberSeconds = nil
+        return try flows.provenKeystore().then { proven in
+            guard let keeper = access.keeper else { throw AccessError.noAgent }
+            return .done(try keeper.keep(proven.keystore.rememberedKey, seconds: seconds))
+        }
+    }
+
+    /// Goes straight to the prompt, for when another way keeps failing.
+    package func keystoreByTyping() throws -> Step<Keystore> {
+        guard let file = try KeystoreFile.open(access.path) else { throw AccessError.noKeystore(path: try access.path) }
+        return UnlockFlow(file, for: .use, flows: self).prompt()
+    }
+
+    /// Nil if there is none. It throws `lockedDuringCheck` rather than ask anything.
+    package func keystoreWithoutAsking() throws -> Keystore? {
+        var step = keystore(for: .look)
+        while case .work(_, let work) = step { step = try work(Cancellation()) }
+        guard case .done(let keystore) = step else { throw AccessError.lockedDuringCheck }
+        return keystore
+    }
+
+    /// Whether opening it would start with a prompt, so that a lock screen can show that at once.
+    package var asksBeforeOpening: Bool {
+        guard !access.hasCredentialFiles, case .locked(let file)? = try? access.state() else { return false }
+        return UnlockFlow(file, for: .use, flows: self).startsWithPrompt
+    }
+
+    func passphrase(from command: PassphraseCommand, _ cancellation: Cancellation) throws -> Passphrase {
+        Passphrase(
+            try command.firstLine(seconds: unlockOptions.patienceSeconds, mayAsk: attendance.canAsk, cancellation))
+    }
+
+    /// Has the key remembered after something was typed, if the user has asked for that. It never shortens an `unlock`.
+    func remembering(_ unlock: () throws -> Keystore) throws -> Step<Keystore> {
+        let keystore = try unlock()
+        let key = keystore.rememberedKey
+        guard let seconds = unlockOptions.rememberSeconds, let keeper = access.keeper,
+            keeper.key(id: key.id)?.until.seconds ?? 0 < now().seconds + seconds
+        else { return .done(keystore) }
+        do { _ = try keeper.keep(key, seconds: seconds) } catch {
+            return .warn(.wayDoesNotWork(error)) { .done(keystore) }
+        }
+        return .done(keystore)
+    }
+
+    private func provenKeystore(for purpose: UnlockFlow.Purpose) throws -> Step<ProvenKeystore> {
+        try requiredKeystore(for: purpose).then { keystore in
+            guard let proven = ProvenKeystore(keystore) else { throw Fault("the keystore opened without a credential") }
+            return .done(proven)
+        }
+    }
+
+    private func keystore(for purpose: UnlockFlow.Purpose) -> Step<Keystore?> {
+        if let opened, purpose == .use { return .done(opened) }
+        return .work(.openingKeystore) { _ in
+            switch try access.state(usingRememberedKey: purpose == .use || purpose == .look) {
+            case .missing: .done(nil)
+            case .open(let keystore): .done(keystore)
+            case .locked(let file): try UnlockFlow(file, for: purpose, flows: self).next().then { .done($0) }
+            }
+        }
+    }
+
+    private func requiredKeystore(for purpose: UnlockFlow.Purpose) throws -> Step<Keystore> {
+        try keystore(for: purpose).then { keystore in
+            guard let keystore else { throw AccessError.noKeystore(path: try access.path) }
+            return .done(keystore)
+        }
+    }
+}

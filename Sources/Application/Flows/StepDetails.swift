@@ -1,0 +1,99 @@
+import Cryptography
+import Devices
+import Encodings
+import Inventory
+import Keystore
+import SigningKeys
+import TiqrClient
+import TiqrProtocol
+
+package enum Activity: Sendable {
+    case openingKeystore
+    case unlocking
+    case askingKeyring
+    case askingDevice
+    case runningCommand
+    case waitingForTouch
+    case waitingForTwoTouches
+    case savingSlot
+    case sealing
+    case creatingKeystore
+    case findingIdentity
+    case fetchingMetadata
+    case enrolling
+    case loggingIn
+    case computingResponse
+    case switchingSecret
+    case backingUp
+    case openingBackup
+    case restoring
+    case removing
+
+    /// Whether its outcome has to be awaited even after a cancellation.
+    package var changesThings: Bool {
+        switch self {
+        case .enrolling, .loggingIn, .computingResponse, .switchingSecret, .restoring, .removing, .savingSlot,
+            .waitingForTwoTouches, .sealing, .backingUp:
+            true
+        default: false
+        }
+    }
+}
+
+package enum Choice: Sendable {
+    case link([TiqrLink])
+    case identity([InventoryEntry])
+    case entry([InventoryEntry])
+    case key([SigningKey])
+    case firstWay([NewWay])
+}
+
+package enum SecretRequest: Sendable {
+    /// A recovery code will do for a passphrase. `isRecoveryCode` is set if there is nothing else.
+    case passphrase(keystore: String, cacheWouldDo: Bool, isRecoveryCode: Bool)
+    case newPassphrase
+    case wayThatStays(Slot.Kind)
+    /// If it can be skipped, an empty answer leads on to the next way to unlock.
+    case slotPIN(Device, canBeSkipped: Bool)
+    case newSlotPIN
+    case firstPassphrase(keystore: String)
+    case pin(Identity)
+    case enrollmentPIN
+    case changedPIN
+    case backupPassphrase
+    case newBackupPassphrase
+
+    /// A prompt for this never gives up by itself, since the one-time link would be wasted.
+    package var mayFollowSpentLink: Bool { if case .enrollmentPIN = self { true } else { false } }
+
+    /// Throws if the secret may not be chosen. A prompt calls this after the first entry, so that it can ask again.
+    package func check(new secret: SecretBytes) throws {
+        switch self {
+        case .firstPassphrase, .newPassphrase, .newBackupPassphrase: try Passphrase(secret).checkAsNew()
+        case .enrollmentPIN, .changedPIN, .newSlotPIN:
+            guard secret.read({ !$0.trimmed.isEmpty }) else { throw PINError.blank }
+        case .passphrase, .wayThatStays, .slotPIN, .pin, .backupPassphrase: break
+        }
+    }
+}
+
+package enum Caution: Sendable {
+    case damagedRecordMayFit
+    case pinGivenButNotSet
+    /// The same is asked for again.
+    case wrongCredential(any Error)
+    case wayDoesNotWork(any Error)
+    case spaceAroundPIN
+    case commandHasOldPassphrase
+    case lockoutCanBeReset
+
+}
+
+package enum Recovery: Sendable {
+    /// With another PIN.
+    case tryAgain
+    /// Puts the account's other secret first, and starts the login anew.
+    case otherSecret
+    /// Shows the response instead of sending it.
+    case offline
+}

@@ -1,1 +1,0 @@
-#include <keyutils.h>

@@ -1,0 +1,58 @@
+import Flows
+import Keystore
+import POSIX
+import Synchronization
+import TestSupport
+import Testing
+import Unlocking
+
+@testable import Authenticator
+
+@Suite struct UnlockFlowTests {
+    private let folder: ScratchFolder
+
+    init() throws { folder = try ScratchFolder() }
+
+    private func flows(keyFile: String? = nil) throws -> Flows {
+        let keyFiles = keyFile.map { [folder.file($0)] } ?? []
+        let access = try KeystoreAccess(path: folder.file("keystore.db"), passphraseFile: nil, keyFiles: keyFiles)
+        return Flows(access: access, http: FakeServer(), attendance: .inPerson)
+    }
+
+    @Test func aMissingKeystoreIsNotCreatedInPassing() throws {
+        #expect(failure { try Walk(flows(keyFile: "key").requiredKeystore()) } == .unknownIdentity)
+        #expect(try Files.names(in: folder.path).isEmpty)
+    }
+
+    @Test func aPassphraseIsChosenAndThenAskedUntilItIsRight() throws {
+        let first = try Walk(flows().keystoreCreatingIfMissing())
+        #expect(failure { try first.answer("enter firstPassphrase", typing: "too short") } == .usage)
+        try first.answer("enter firstPassphrase", typing: "the right one")
+        let walk = try Walk(flows().provenKeystore())
+        try walk.answer("enter passphrase", typing: "wrong")
+        try walk.pass("warn wrongCredential")
+        try walk.answer("enter passphrase", typing: "the right one")
+        #expect(walk.outcome?.wasOpenedByPassphrase == true)
+    }
+
+    @Test func aLockOfTheScreenDuringUnlockingLeavesTheCacheEmpty() throws {
+        let keystore = try #require(try Walk(flows(keyFile: "key").keystoreCreatingIfMissing()).outcome)
+        defer { _ = try? keystore.file.clearCache() }
+        if (try? keystore.cache(seconds: 1)) == nil { try Test.cancel("the kernel keyring is blocked here") }
+        var flows = try flows()
+        flows.unlockOptions.rememberSeconds = 60
+        _ = try flows.remembering {
+            flows.access.sessionLockCount.add(1, ordering: .sequentiallyConsistent)
+            return keystore
+        }
+        #expect(try keystore.file.unlockFromCache() == nil)
+    }
+
+    @Test func aKeyFileNeverLeadsToAPrompt() throws {
+        #expect(try Walk(flows(keyFile: "key").keystoreCreatingIfMissing()).stop == "done")
+        #expect(try Walk(flows(keyFile: "key").provenKeystore()).outcome?.wasOpenedByPassphrase == false)
+        try Files.overwrite(folder.file("wrong"), with: countingKey)
+        #expect(failure { try Walk(flows(keyFile: "wrong").provenKeystore()) } == .wrongCredential)
+        #expect(failure { try Walk(flows().provenKeystore()) } == .locked)
+    }
+}
