@@ -62,8 +62,8 @@ let package: Package = Package(
         tests(
             "ApplicationTests",
             uses: [
-                "CodeSources", "Consent", "Encodings", "Failures", "Flows", "Inventory", "Keystore", "POSIX",
-                "TestSupport", "TiqrClient", "TiqrProtocol", "Unlocking",
+                "CodeSources", "Consent", "Desktop", "Encodings", "Failures", "Flows", "Inventory", "Keystore", "POSIX",
+                "Session", "TestSupport", "TiqrClient", "TiqrProtocol", "Unlocking",
             ]),
         tests(
             "OtherProtocolTests",
@@ -91,8 +91,8 @@ let package: Package = Package(
         tests(
             "TestSupport",
             uses: [
-                "Cryptography", "Encodings", "Failures", "HTTPTransport", "JSONCoding", "Keystore", "OCRA", "POSIX",
-                "TiqrClient", "TiqrProtocol", "Unlocking",
+                "Cryptography", "Encodings", "Failures", "HTTPTransport", "Inventory", "JSONCoding", "Keystore", "OCRA",
+                "POSIX", "TiqrClient", "TiqrProtocol", "Unlocking",
             ]),
         .target(
             name: "Fuzz",

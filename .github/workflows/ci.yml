@@ -14,7 +14,7 @@ jobs:
     timeout-minutes: 90
     container:
       image: swift:6.3-bookworm
-      # Docker's default filter blocks the kernel keyring, which the unlock tests use.
+      # The tests trace programs and start browsers, which Docker's default filter gets in the way of.
       options: --init --security-opt seccomp=unconfined
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends make python3

@@ -38,6 +38,23 @@ import Testing
         }
     }
 
+    @Test func howACodeCameDecidesWhetherAScriptIsAsked() throws {
+        let arrivals: [Arrival] = [.named, .pasted, .found, .watched, .clicked]
+        var attendance = Attendance.shell
+        attendance.isUnattended = true
+        #expect(
+            try arrivals.map(attendance.decide) == [
+                .given, .question, .question, .questionBeforeContact, .questionBeforeContact,
+            ])
+        attendance.isWaived = true
+        #expect(
+            try arrivals.map(attendance.decide) == [
+                .given, .given, .given, .questionBeforeContact, .questionBeforeContact,
+            ])
+        attendance.takesCodesFromAnywhere = true
+        #expect(try arrivals.allSatisfy { try attendance.decide(on: $0) == .questionBeforeContact })
+    }
+
     @Test func aFrontEndThatSetsNothingAsksEverything() throws {
         #expect(try Self.rules.allSatisfy { try Attendance().asks(under: $0) })
     }

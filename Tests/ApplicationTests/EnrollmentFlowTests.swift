@@ -6,7 +6,7 @@ import Testing
 @Suite struct EnrollmentFlowTests {
     private let store: TestKeystore
     private let server = FakeServer()
-    private var request = EnrollmentFlow.Request(rule: .unlessUnattended)
+    private var request = EnrollmentFlow.Request(.named)
 
     init() throws { store = try TestKeystore() }
 
@@ -20,7 +20,7 @@ import Testing
     }
 
     @Test mutating func aLinkFromAnywhereTakesOneYesToSpendAndOneToEnroll() throws {
-        request.rule = .always
+        request.arrival = .clicked
         let walk = try start()
         #expect(server.requests.isEmpty)
         try walk.pass("ask contact")
@@ -56,7 +56,7 @@ import Testing
     }
 
     @Test func aPINIsSetAtTheQuestionAndNotDroppedSilently() throws {
-        let first = try start()
+        let first = try start(.shell)
         try first.answer("ask enroll", with: .setPIN)
         try first.answer("enter enrollmentPIN", typing: "1234")
         try first.pass("ask enroll")

@@ -1,10 +1,9 @@
-import CodeSources
 import Encodings
 import TestSupport
 import Testing
 import TiqrProtocol
 
-@testable import Authenticator
+@testable import CodeSources
 
 /// Links as servers make them, and what people and programs do to them.
 private struct Generator {

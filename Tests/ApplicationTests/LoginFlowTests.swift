@@ -7,7 +7,7 @@ import TiqrClient
 @Suite struct LoginFlowTests {
     private let store: TestKeystore
     private let server = FakeServer(secret: countingKey)
-    private var request = LoginFlow.Request(rule: .unlessUnattended)
+    private var request = LoginFlow.Request(.named)
 
     init() throws { store = try TestKeystore() }
 
@@ -36,7 +36,7 @@ import TiqrClient
         let walk = try start(.script)
         try walk.pass("mention logIn")
         #expect(walk.acceptedUser == "ann")
-        request.rule = .always
+        request.arrival = .clicked
         #expect(failure { try start(.script) } == .inputRequired)
     }
 

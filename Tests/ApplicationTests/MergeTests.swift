@@ -20,7 +20,7 @@ import Testing
 
     private func startRestoring() throws -> Walk<Merge> {
         let path = source.folder.file("backup")
-        _ = try source.keystore.backUp(to: path, passphrase: secret("the right one"))
+        _ = try source.keystore.proven.backUp(to: path, passphrase: secret("the right one"))
         let flows = Flows(access: store.access, http: FakeServer(), attendance: .shell)
         return try Walk(
             RestoreFlow(Backup.Sealed(path: path), flows: flows).restore(by: MergeFlow(.replace, flows: flows)) {

@@ -1,12 +1,9 @@
 import Flows
 import Keystore
 import POSIX
-import Synchronization
 import TestSupport
 import Testing
 import Unlocking
-
-@testable import Authenticator
 
 @Suite struct UnlockFlowTests {
     private let folder: ScratchFolder
@@ -32,25 +29,12 @@ import Unlocking
         try walk.answer("enter passphrase", typing: "wrong")
         try walk.pass("warn wrongCredential")
         try walk.answer("enter passphrase", typing: "the right one")
-        #expect(walk.outcome?.wasOpenedByPassphrase == true)
-    }
-
-    @Test func aLockOfTheScreenDuringUnlockingLeavesTheCacheEmpty() throws {
-        let keystore = try #require(try Walk(flows(keyFile: "key").keystoreCreatingIfMissing()).outcome)
-        defer { _ = try? keystore.file.clearCache() }
-        if (try? keystore.cache(seconds: 1)) == nil { try Test.cancel("the kernel keyring is blocked here") }
-        var flows = try flows()
-        flows.unlockOptions.rememberSeconds = 60
-        _ = try flows.remembering {
-            flows.access.sessionLockCount.add(1, ordering: .sequentiallyConsistent)
-            return keystore
-        }
-        #expect(try keystore.file.unlockFromCache() == nil)
+        #expect(walk.outcome?.keystore.wasOpenedByPassphrase == true)
     }
 
     @Test func aKeyFileNeverLeadsToAPrompt() throws {
         #expect(try Walk(flows(keyFile: "key").keystoreCreatingIfMissing()).stop == "done")
-        #expect(try Walk(flows(keyFile: "key").provenKeystore()).outcome?.wasOpenedByPassphrase == false)
+        #expect(try Walk(flows(keyFile: "key").provenKeystore()).outcome?.keystore.wasOpenedByPassphrase == false)
         try Files.overwrite(folder.file("wrong"), with: countingKey)
         #expect(failure { try Walk(flows(keyFile: "wrong").provenKeystore()) } == .wrongCredential)
         #expect(failure { try Walk(flows().provenKeystore()) } == .locked)

@@ -52,13 +52,19 @@ class Bus(Desktop):
 class SessionBus(Bus):
     """It has no keyring."""
 
-    SCREENSAVERS = ["org.freedesktop.ScreenSaver", "org.gnome.ScreenSaver", "org.xfce.ScreenSaver"]
+    SCREENSAVERS = [f"org.{name}.ScreenSaver" for name in ("freedesktop", "gnome", "xfce", "cinnamon", "mate")]
 
     def __init__(self, client):
         super().__init__(client, "DBUS_SESSION_BUS_ADDRESS", "session-bus")
 
     def screensaver(self, active=True, interface=SCREENSAVERS[0]):
         self.emit("/" + interface.replace(".", "/"), f"{interface}.ActiveChanged", f"boolean:{str(active).lower()}")
+
+    def start_active_screensaver(self, name):
+        path = "/" + name.replace(".", "/")
+        self.launch("/usr/bin/python3", "-m", "dbusmock", name, path, name)
+        self.wait_for_service(name)
+        self.call(name, path, "org.freedesktop.DBus.Mock.AddMethod", name, "GetActive", "''", "b", "'ret = True'")
 
 
 class GnomeKeyring(SessionBus):

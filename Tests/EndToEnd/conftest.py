@@ -20,7 +20,10 @@ def signals_reach_programs():
 
 @pytest.fixture
 def client(tmp_path):
-    return Client(tmp_path / "home")
+    yield Client(tmp_path / "home")
+    # An agent ends when its socket is gone.
+    for path in list(tmp_path.rglob("tiqr-client/socket")):
+        path.unlink(missing_ok=True)
 
 
 @pytest.fixture

@@ -4,13 +4,10 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
-from harness import Client, Sandbox, decrypt, sql, wait_for
+from harness import Client, Sandbox, decrypt, is_running, sql, wait_for
 from steps import counts
-
-NEW_LOGIN = ["keyctl", "session", "-"]
 
 
 @pytest.fixture(params=["client", "unprivileged"])
@@ -18,32 +15,27 @@ def cached(request, mock):
     client = request.getfixturevalue(request.param)
     client.use_passphrase()
     client.ok("enroll", mock.enrollment(), *client.passphrase)
-    if client.run("lock").status == 1:
-        pytest.skip("the kernel keyring is blocked here")
     yield client
     client.run("lock")
 
 
-def test_cache_is_shared_between_logins_and_expires(cached, mock):
+def test_remembered_key_is_shared_between_commands_and_expires(cached, mock):
     cached.fails(4, "locked", "list")
-    cached.ok("unlock", "--for", "6s", *cached.passphrase, wrapper=NEW_LOGIN)
-    name = "tiqr-client:" + sql(cached.keystore, "SELECT key_id FROM keystore")[0][0]
-    search = ["keyctl", "search", "@u", "user", name]
-    assert subprocess.run(search, **cached.process_options).returncode == 0
-    assert cached.ok("status", wrapper=NEW_LOGIN)["locked"] is False
+    until = cached.ok("unlock", "--for", "6s", *cached.passphrase)["cachedUntil"]
+    status = cached.ok("status")
+    assert status["locked"] is False and status["cachedUntil"] == until
     cached.fails(2, "input_required", "auth", mock.link())
-    cached.ok("auth", mock.link(), "--yes", wrapper=NEW_LOGIN)
-    time.sleep(6.1)
+    cached.ok("auth", mock.link(), "--yes")
+    wait_for(lambda: not is_running(status["agent"]["pid"]))
     cached.fails(4, "locked", "list")
-    assert subprocess.run(search, **cached.process_options).returncode != 0
 
 
-def test_what_the_cache_may_not_do(cached):
+def test_what_a_remembered_key_may_not_do(cached):
     cached.ok("unlock", *cached.passphrase)
-    cached.fails(4, "wrong_credential", "list", "--passphrase-file", cached.file("wrong", "x"))
+    cached.fails(4, "wrong_credential", "list", "--passphrase-file", cached.file("wrong", "not the right one"))
     for command in ["unlock", "passwd", "rekey", "key-file add k", "key-file remove x", "backup b"]:
         cached.fails(4, "locked", *command.split())
-    assert cached.ok("lock", wrapper=NEW_LOGIN)["wasCached"] is True
+    assert cached.ok("lock")["wasCached"] is True
     cached.fails(4, "locked", "list")
     cached.ok("unlock", *cached.passphrase)
     assert "Old copies" in cached.run("passwd", *cached.passphrase, "--new-passphrase-file", "wrong").err
@@ -53,14 +45,6 @@ def test_what_the_cache_may_not_do(cached):
 @pytest.mark.parametrize("duration", ["0s", "15", "m", "-1m", "99999999999999999999h", "721h"])
 def test_bad_duration(client, duration):
     client.fails(2, "usage", "unlock", "--for", duration)
-
-
-def test_blocked_keyring(client):
-    client.use_passphrase()
-    blocked = ["strace", "-o", "/dev/null", "-e", "inject=add_key,keyctl:error=EPERM"]
-    client.fails(1, "cache_unavailable", "unlock", *client.passphrase, wrapper=blocked)
-    client.fails(4, "locked", "list", wrapper=blocked)
-    client.ok("passwd", *client.passphrase, "--new-passphrase-file", "passphrase", wrapper=blocked)
 
 
 def test_slots(client, mock):
@@ -74,7 +58,7 @@ def test_slots(client, mock):
     client.ok("key-file", "remove", first["id"], "--key-file", "second")
     client.fails(4, "wrong_credential", "list")
     for word in ("one", "two"):
-        client.ok("passwd", "--key-file", "second", "--new-passphrase-file", client.file(word, word))
+        client.ok("passwd", "--key-file", "second", "--new-passphrase-file", client.file(word, f"passphrase {word}"))
     client.fails(4, "wrong_credential", "list", "--passphrase-file", "one")
     client.ok("auth", mock.link(), "--passphrase-file", "two")
 

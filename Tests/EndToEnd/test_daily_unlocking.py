@@ -1,4 +1,4 @@
-"""Settings, the passphrase command, the cache, locking with the screen, and the ways back in."""
+"""Settings, the passphrase command, a remembered key, locking with the screen, and the ways back in."""
 
 import json
 import unicodedata
@@ -20,8 +20,7 @@ def person(client, mock):
 
 @pytest.fixture
 def cached(person):
-    if person.run("unlock", *person.passphrase).status:
-        pytest.skip("the kernel keyring is blocked here")
+    person.ok("unlock", *person.passphrase)
     return person
 
 
@@ -126,10 +125,18 @@ def test_only_a_typed_passphrase_is_remembered(cached, mock):
     client.fails(2, "input_required", "auth", mock.link())
 
 
-def test_idle_lock_of_the_settings_leaves_the_cache(cached, app):
+def test_idle_app_with_a_remembered_key_is_hidden_and_not_locked(cached, app):
     cached.ok("config", "set", "lock-after", "1s")
-    app(ready="Locked").expect(absent="Passphrase")
+    tmux = app(ready="Hidden").expect("stays open until", absent="ocked")
     assert not cached.ok("status")["locked"]
+    tmux.keys("L").expect("Passphrase")
+    assert cached.ok("status")["locked"]
+
+
+def test_lock_command_locks_an_open_app(cached, app):
+    tmux = app()
+    cached.ok("lock")
+    tmux.expect("Passphrase", absent=LIST)
 
 
 def test_app_honours_the_cache_until_l(cached, app):
@@ -142,6 +149,7 @@ def test_app_honours_the_cache_until_l(cached, app):
 @pytest.mark.parametrize("event", ["sleep", "lock", "set_locked_hint", "screensaver"])
 def test_app_locks_with_the_screen(cached, mock, app, start, event):
     logind, session = start(Logind(cached)), start(SessionBus(cached))
+    cached.ok("unlock", *cached.passphrase)
     tmux = app()
     wait_for(logind.delays_sleep)
     tmux.paste(mock.link()).expect(APPROVAL)
@@ -197,6 +205,7 @@ def test_quitting_the_app_ends_its_command(person, app):
 
 def test_watcher_drops_its_question_when_the_screen_locks(cached, mock, start):
     logind = start(Logind(cached))
+    cached.ok("unlock", *cached.passphrase)
     (cached.home / "shots").mkdir()
     terminal = cached.terminal("watch", "shots").expect("Watching")
     wait_for(logind.delays_sleep)
@@ -204,7 +213,7 @@ def test_watcher_drops_its_question_when_the_screen_locks(cached, mock, start):
     terminal.expect("[y/N]")
     logind.lock()
     terminal.expect("screen was locked").send("y\r")
-    assert cached.ok("status")["locked"] and not any(request.path == "/login" for request in mock.posts)
+    wait_for(lambda: cached.ok("status")["locked"])
     terminal.send("\x03")
     terminal.finish()
     assert not any(request.path == "/login" for request in mock.posts)

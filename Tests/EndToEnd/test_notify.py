@@ -1,6 +1,8 @@
 """Approving by a desktop notification."""
 
 import json
+import os
+import shutil
 import signal
 import subprocess
 import time
@@ -10,8 +12,8 @@ import pytest
 from buses import Logind, SessionBus
 from codes import encoded, picture
 from desktops import QUIET_BROWSER, X11
-from harness import SESSION_KEY, wait_for
-from notifications import PATH, SERVICE, Dunst
+from harness import SESSION_KEY, copy_client, wait_for
+from notifications import Dunst
 from steps import pin_file
 
 QUESTION = "Log in at"
@@ -94,43 +96,74 @@ def test_middle_click_opens_the_full_question(client, mock, enrolled, dunst, run
     assert terminal_log.read_text().split()[2:] == ["open", "--pause", "--", mock.link()]
 
 
-@pytest.fixture
-def two_questions(client, mock, enrolled, dunst, running):
-    """The processes and notification ids of ann's question and of bob's."""
+def test_questions_come_one_at_a_time(client, mock, enrolled, dunst, running):
     client.ok("enroll", mock.enrollment("bob"))
-    questions = [
-        (running("open", "--notify", mock.link(user)), dunst.expect(QUESTION, number)["id"])
-        for number, user in enumerate(["ann", "bob"], start=1)
-    ]
-    wait_for(lambda: dunst.displayed == 2)
-    return questions
-
-
-@pytest.mark.parametrize("late", [None, "leaving", "staying"])
-def test_click_right_after_another_programs_question_does_not_count(client, mock, dunst, two_questions, late):
-    (first, leaving), (second, staying) = two_questions
-    stalled = {"leaving": [first], "staying": [second], None: []}[late]
-    menu = (client.home / "menu").read_text()
-    close = f"gdbus call -e -d {SERVICE} -o {PATH} -m {SERVICE}.CloseNotification {leaving} >/dev/null"
-    client.file("menu", f'#!/bin/sh\n{close}; sleep 0.1; grep "\\[{staying},approve"\n')
-    for process in stalled:
-        process.send_signal(signal.SIGSTOP)
-    dunst.control("context")
-    for process in stalled:
-        time.sleep(1.5)
-        process.send_signal(signal.SIGCONT)
-    assert dunst.expect(QUESTION, 3) and first.wait(20) == 9 and logins(mock) == []
-    client.file("menu", menu)
+    first = running("open", "--notify", mock.link("ann"))
+    dunst.expect(QUESTION)
+    second = running("open", "--notify", mock.link("bob"))
+    client.fails(9, "declined", "open", "--notify", mock.link("ann"))
+    assert len(dunst.notifications) == 1
+    dunst.press("Deny")
+    assert first.wait(20) == 9 and "bob" in dunst.expect(QUESTION, 2)["body"]
     dunst.press("Approve")
-    assert second.wait(20) == 0
+    assert second.wait(20) == 0 and [login.form["userId"] for login in logins(mock)] == ["bob"]
 
 
-def test_click_counts_while_another_question_stays(client, mock, dunst, two_questions):
-    (first, _), (second, chosen) = two_questions
-    client.file("menu", f'#!/bin/sh\ngrep "\\[{chosen},approve"\n')
-    dunst.control("context")
-    assert second.wait(20) == 0 and first.poll() is None
-    assert [login.form["userId"] for login in logins(mock)] == ["bob"]
+def test_key_after_a_reload_replaces_the_question(client, mock, enrolled, dunst, running):
+    old = running("open", "--notify", mock.link().replace(SESSION_KEY, "ab" * 16))
+    dunst.expect(QUESTION)
+    new = running("open", "--notify", mock.link())
+    assert old.wait(20) == 9 and dunst.expect(QUESTION, 2) and dunst.displayed == 1
+    dunst.press("Approve")
+    assert new.wait(20) == 0 and [login.form["sessionKey"] for login in logins(mock)] == [SESSION_KEY]
+
+
+def test_twenty_presses_ask_once(client, mock, desktop, dunst, running):
+    client.use_passphrase()
+    client.ok("enroll", mock.enrollment(), *client.passphrase)
+    dunst.use_pinentry()
+    presses = [running("open", "--notify", mock.link()) for _ in range(20)]
+    wait_for(lambda: sum(press.poll() is None for press in presses) == 1)
+    dunst.type_into_pinentry("correct horse").press("Approve")
+    assert sorted(press.wait(20) for press in presses) == [0] + [9] * 19
+    assert len(logins(mock)) == 1 and sum(QUESTION in each["summary"] for each in dunst.notifications) == 1
+
+
+def test_answered_code_is_passed_over_where_it_is_found(client, mock, enrolled, desktop, dunst, running):
+    client.ok("auth", mock.link())
+    desktop.copy(mock.link(), "UTF8_STRING")
+    for command in (["auth", "--yes"], ["open", "--notify"]):
+        assert "used already" in client.fails(3, "no_qr_code", *command, "--clipboard")["error"]["message"]
+    desktop.copy(f"{mock.link()}\n\n{mock.link().replace(SESSION_KEY, 'ab' * 16)}\n", "UTF8_STRING")
+    process = running("open", "--notify", "--clipboard")
+    dunst.expect(QUESTION)
+    dunst.press("Approve")
+    assert process.wait(20) == 0
+    client.ok("auth", mock.link())
+    assert [login.form["sessionKey"] for login in logins(mock)] == [SESSION_KEY, "ab" * 16, SESSION_KEY]
+
+
+def test_result_does_not_name_the_app_that_gnome_would_end_it_with(client, mock, enrolled, dunst, running):
+    process = running("open", "--notify", mock.link())
+    dunst.press("Approve")
+    assert process.wait(20) == 0 and dunst.expect("Logged in")
+    question, result = dunst.log.read_text().split("appname:")[1:]
+    assert "tiqr-client" in question and "tiqr-client" not in result
+
+
+def test_question_goes_when_the_agent_is_killed(client, mock, enrolled, dunst, running):
+    process = running("open", "--notify", mock.link())
+    wait_for(lambda: dunst.displayed)
+    os.kill(client.ok("status")["agent"]["pid"], signal.SIGKILL)
+    assert process.wait(20) == 9 and wait_for(lambda: dunst.displayed == 0)
+
+
+def test_without_an_agent_the_question_is_still_asked(client, mock, enrolled, dunst, running):
+    (client.home / ".cache").mkdir(exist_ok=True)
+    client.file(".cache/tiqr-client", "in the way")
+    process = running("open", "--notify", mock.link())
+    dunst.press("Approve")
+    assert process.wait(20) == 0
 
 
 def test_forged_signal_is_ignored(client, mock, enrolled, dunst, running):
@@ -249,6 +282,37 @@ def test_watcher_offers_a_screenshot_once(client, mock, enrolled, desktop, dunst
     assert process.wait(20) == 0
 
 
+def test_watcher_does_not_offer_a_link_that_comes_back(client, mock, enrolled, desktop, dunst, running):
+    watching(running, "--clipboard")
+    desktop.copy(mock.link(), "UTF8_STRING")
+    dunst.press("Approve")
+    dunst.expect("Logged in")
+    client.ok("enroll", mock.enrollment("bob"))
+    for text in ("something else", mock.link(), mock.link("bob")):
+        desktop.copy(text, "UTF8_STRING")
+    assert "bob" in dunst.expect(QUESTION, 2)["body"]
+
+
+def test_watcher_goes_on_as_the_new_program_after_an_upgrade(client, mock, enrolled, dunst, running):
+    def install(version):
+        link.unlink(missing_ok=True)
+        link.symlink_to(copy_client(client.home / version, "tiqr-scan"))
+
+    link = client.program = client.home / "tiqr-client"
+    (client.home / "shots").mkdir()
+    install("old")
+    process = watching(running, "shots")
+    install("new")
+    shutil.rmtree(client.home / "old")
+    client.file("shots/code.png", encoded(picture(mock.link())))
+    dunst.press("Approve")
+    assert dunst.expect("Logged in") and "/new/" in os.readlink(f"/proc/{process.pid}/exe")
+
+    install("newest")
+    successor = watching(running, "shots")
+    assert process.wait(20) == 0 and successor.poll() is None
+
+
 def test_newer_code_replaces_the_notification(client, mock, enrolled, dunst, running):
     (client.home / "shots").mkdir()
     watching(running, "shots")
@@ -318,7 +382,7 @@ def test_install_and_remove(client, dunst, running):
     [command] = [line.split()[1:] for line in entry.read_text().splitlines() if line.startswith("Exec=")]
     process = watching(running, *command[2:])
     client.ok("desktop", "remove")
-    assert process.wait(20) == -signal.SIGTERM and not entry.exists() and "tiqr" not in defaults.read_text()
+    assert process.wait(20) == 0 and not entry.exists() and "tiqr" not in defaults.read_text()
 
 
 def test_doctor_names_a_missing_libdbus(client):

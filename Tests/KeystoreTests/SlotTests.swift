@@ -64,16 +64,16 @@ private struct Device: UnlockMethod {
 
     @Test func aSlotIsRemovedOnlyByWhoCanOpenAnother() throws {
         let code = try RecoveryCode()
-        _ = try keystore.add(code)
+        _ = try keystore.proven.add(code)
         let id = keystore.file.slots[1].id
-        #expect(throws: SlotError.wouldLockOut(id: id)) { try unlock(keyFile).removeSlot(id: id) }
-        try unlock(Device()).removeSlot(id: id)
+        #expect(throws: SlotError.wouldLockOut(id: id)) { try unlock(keyFile).proven.removeSlot(id: id) }
+        try unlock(Device()).proven.removeSlot(id: id)
         #expect(throws: SlotError.noKeyFile) { try unlock(keyFile) }
     }
 
     @Test func aRecoveryCodeIsReadAsPeopleWriteIt() throws {
         let code = try RecoveryCode()
-        _ = try keystore.add(code)
+        _ = try keystore.proven.add(code)
         let printed = code.printed
         let spellings = [
             printed.lowercased(), printed.replacingBytes("-", with: ""), " " + printed.replacingBytes("-", with: " "),
@@ -85,7 +85,8 @@ private struct Device: UnlockMethod {
     }
 
     @Test func anUnprovenKeystoreChangesNoSlot() throws {
-        #expect(failure { try keystore.unproven.add(RecoveryCode()) } == .locked)
+        #expect(ProvenKeystore(keystore.unproven) == nil)
+        #expect(try keystore.file.unlock(with: keystore.rememberedKey).map { ProvenKeystore($0) == nil } == true)
     }
 
     @Test(arguments: 0..<8)
@@ -99,10 +100,10 @@ private struct Device: UnlockMethod {
             switch random.below(6) {
             case 0, 1:
                 let new: any UnlockMethod = step.isMultiple(of: 2) ? try RecoveryCode() : Device(name: "number \(step)")
-                _ = try opened.add(new)
+                _ = try opened.proven.add(new)
                 methods.append(new)
-            case 2: try? opened.rekey()
-            default: try? opened.removeSlot(id: opened.file.slots[random.below(opened.file.slots.count)].id)
+            case 2: try? opened.proven.rekey()
+            default: try? opened.proven.removeSlot(id: opened.file.slots[random.below(opened.file.slots.count)].id)
             }
         }
     }

@@ -57,7 +57,7 @@ import Testing
             try records.store(note: later, of: stored.id)
             try records.append(stored: [later])
         }
-        try keystore.rekey()
+        try keystore.proven.rekey()
         try keystore.file.unlock(with: keystore.proofs.map(\.method)).read { (records) throws in
             #expect(try records.record(id: stored.id)?.details(as: LaterDetails.self) == LaterDetails())
             #expect(records.storedNotes() == [stored.id: later])

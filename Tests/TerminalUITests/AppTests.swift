@@ -120,7 +120,7 @@ private final class HeldWorker: Worker, @unchecked Sendable {
         press(.paste(login))
         app.hasUnseenQuestion = false
         app.handle(.character("y"))
-        app.lock(clearingCache: false)
+        app.lock()
         worker.finish()
         #expect(server.requests == ["/login"] && !app.isUnlocked && !screen.containsBytes("ann"))
         press(.enter)
@@ -129,7 +129,7 @@ private final class HeldWorker: Worker, @unchecked Sendable {
 
     @Test func lockingForgetsEverything() {
         press(.paste(login))
-        app.lock(clearingCache: false)
+        app.lock()
         press(.character("y"), .escape, .paste(login))
         #expect(!app.isUnlocked && app.list.total == 0 && !screen.containsBytes("ann"))
     }

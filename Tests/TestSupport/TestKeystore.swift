@@ -1,5 +1,7 @@
 import Cryptography
 import Encodings
+import Failures
+import Inventory
 import JSONCoding
 import POSIX
 import TiqrClient
@@ -69,6 +71,15 @@ package final class TestKeystore: Sendable {
             }
         }
         return try Backup(envelopes: SecretBytes(envelopes), name: "snapshot")
+    }
+}
+
+extension Keystore {
+    package var proven: ProvenKeystore {
+        get throws {
+            guard let proven = ProvenKeystore(self) else { throw Fault("no credential opened it") }
+            return proven
+        }
     }
 }
 
