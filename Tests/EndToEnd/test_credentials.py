@@ -143,11 +143,12 @@ def test_pin_changes_only_with_an_accepted_login(client, start, pins):
     for extra, left in [([], 4), (change, 3)]:
         error = client.fails(6, "invalid_response", "auth", server.login()["link"], *pins["1235"], *extra)["error"]
         assert error["attemptsLeft"] == left and f"{left} attempts left" in error["message"]
-    client.ok("backup", "old", "--backup-passphrase-file", "1234")
+    client.file("words", "several words")
+    client.ok("backup", "old", "--backup-passphrase-file", "words")
     [(masked,)] = sql(client.keystore, "SELECT sealed FROM records")
     assert server.approves(client, "ann", *pins["1234"], *change)
     assert masked[12:44] not in client.keystore.read_bytes() and client.ok("status")["notBackedUp"]
-    assert client.ok("restore", "old", "--backup-passphrase-file", "1234", "--replace")["unchanged"] == 1
+    assert client.ok("restore", "old", "--backup-passphrase-file", "words", "--replace")["unchanged"] == 1
     assert not server.approves(client, "ann", *pins["1234"])
     assert server.approves(client, "ann", *pins["9999"])
 
@@ -171,7 +172,12 @@ def test_nothing_local_tells_a_right_pin(client, mock, pins):
     client.ok("auth", mock.link(), *pins["1234"])
     [record] = decrypt(client.keystore, "--key-file", client.key).values()
     # The masked secret is all that depends on the PIN: 32 bytes, with no room for a check.
-    assert len(bytes.fromhex(record["maskedSecret"])) == 32 and record["pin"].keys() == {"salt", "memoryKiB", "passes"}
+    assert len(bytes.fromhex(record["maskedSecret"])) == 32 and record["pin"].keys() == {
+        "salt",
+        "memoryKiB",
+        "passes",
+        "trimmed",
+    }
     stored = str(record) + str(client.ok("history"))
     assert not [
         text

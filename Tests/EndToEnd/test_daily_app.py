@@ -43,7 +43,7 @@ def test_display_name_stands_for_a_uuid(client, sandbox, app):
     client.ok("auth", sandbox.login(None)["link"], "--identity", "zoë de wit")
     assert UUID in client.run("list").out and UUID in client.run("history").out
     assert client.terminal("history").expect("Zoë de Wit").finish() == 0
-    tmux = app().expect("Zoë de Wit", absent=UUID[:8]).keys("/", "w", "i", "t").expect("1 of 2").keys("Escape")
+    tmux = app().expect("│   Zoë de Wit", "User id").keys("/", "w", "i", "t").expect("1 of 2").keys("Escape")
     tmux.expect("Identities (2)").paste(sandbox.login(UUID)["link"]).expect(APPROVAL, "Name       Work")
     tmux.keys("y").expect("Logged in as Zoë de Wit")
 

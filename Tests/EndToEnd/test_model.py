@@ -275,6 +275,8 @@ class Sequence:
         """Starts the client, and tells whether its POST has reached the server."""
         if self.has_pins and self.chance.random() < 0.8:
             options += ("--pin", "--pin-file", "pin")
+        elif self.has_pins:
+            options += ("--no-pin",)
         secret_file = self.client.file(enrolment.secret, SECRETS[enrolment.secret].hex())
         link = self.server.enrollment(enrolment.user)
         enrolment.post = self.server.expect(enrolment.secret, reachable)
@@ -508,7 +510,7 @@ class Sequence:
         options = self.chance.choice([[], ["--replace"]])
         env = self.perhaps_kill_within(30)
         self.note(" ".join(["restore", *options]), name)
-        result = self.wait(self.start("restore", name, *options, *BACKUP_PASSPHRASE, env=env))
+        result = self.wait(self.start("restore", name, *options, "--no-pin", *BACKUP_PASSPHRASE, env=env))
         assert result is None or result["ok"], result
         for record in saved:
             if options:
