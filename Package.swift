@@ -20,10 +20,11 @@ func program(_ name: String, uses dependencies: String...) -> Target {
         swiftSettings: strict)
 }
 
-func module(_ name: String, in layer: Layer, uses dependencies: [String]) -> Target {
+func module(_ name: String, in layer: Layer, uses dependencies: [String], plugins: [Target.PluginUsage] = []) -> Target
+{
     .target(
         name: name, dependencies: dependencies.map { .target(name: $0) }, path: "Sources/\(layer.rawValue)/\(name)",
-        swiftSettings: strict)
+        swiftSettings: strict, plugins: plugins)
 }
 
 /// A folder of `Tests`.
@@ -152,7 +153,7 @@ let package: Package = Package(
                 "SealedToken", "UMFACore", "WebAuthn", "UAF", "SigningKeys", "TiqrClient", "TiqrProtocol", "Keystore",
                 "PictureFormats", "Camera", "Devices", "Desktop", "HTTPTransport", "Cryptography", "JSONCoding",
                 "POSIX", "SafeText", "Encodings", "Failures", "Product",
-            ]),
+            ], plugins: ["Catalogs"]),
         module(
             "Checkup", in: .application,
             uses: [
@@ -272,6 +273,8 @@ let package: Package = Package(
         module("Encodings", in: .platform, uses: ["CSodium"]),
         module("Failures", in: .platform, uses: []),
         module("Product", in: .platform, uses: []),
+
+        .plugin(name: "Catalogs", capability: .buildTool(), exclude: ["po-to-swift"]),
 
         system("CCurl", apt: "libcurl4-openssl-dev"),
         system("CCurses", apt: "libncurses-dev"),

@@ -7,7 +7,7 @@ package enum Language {
     /// `nl` for `nl_NL.UTF-8`, and nil for `C` and `POSIX`.
     package static var ofLocale: String? { locale.flatMap(code) }
 
-    /// Only a program's `main` calls it.
+    /// Sets the language of the whole process, so only a program's `main` calls it, and never a library.
     package static func followEnvironment() {
         let listed = locale == "C" || locale == "POSIX" ? [] : Environment.value("LANGUAGE")?.split(byte: ":") ?? []
         let wanted = (listed.compactMap(code) + [ofLocale].compactMap { $0 }).prefix { $0 != "en" }

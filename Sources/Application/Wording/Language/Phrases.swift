@@ -1,7 +1,7 @@
 import SafeText
 
-/// Words that come from the system, a public library or JSON as plain strings. Listing them puts them in the catalogue,
-/// where `DisplayText(phrase:)` finds them.
+/// English that arrives as a plain `String`: from the system, from our public libraries, or as a value in our JSON.
+/// Only `DisplayText` literals get into `Resources/po`, so these are repeated here for `DisplayText(phrase:)` to find.
 enum Phrases {
     static let all: [DisplayText] = [
         "no such file or directory", "permission denied", "is a directory", "not a directory",
