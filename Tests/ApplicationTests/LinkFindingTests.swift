@@ -223,3 +223,34 @@ func rawSpacesStayPartOfALink(frame: String) throws {
     let link = "tiqrauth://ann_realm@org.privacyidea/0da1c51c3c3be54441527d4e5bde3710/1234567890/My Company Login"
     #expect(try CodeSource.content(frame.replacingBytes("%@", with: link).bytes).scan().codes.map(\.text) == [link])
 }
+
+private let loginStart = "tiqrauth://ann@idp/0da1c51c/"
+private let enrolmentStart = "tiqrenroll://https://idp/m?key="
+
+/// The examples in the comments of `LineBreak`.
+@Suite struct LineBreakTests {
+    @Test(arguments: [
+        "tiqrauth://ann@id\np/0da1c51c/747d558f3d", "\(loginStart)747d5\n58f3d", "\(loginStart)747d558f3d\n/sp/2",
+        "\(loginStart)747d558f3d/sp.exam\nple.org/2", "\(loginStart)747d558f3d/sp/2\n?https://sp/back",
+        "https://idp/tiqrauth?u=ann&s=0da1c51c&q=747d558f3d&i=idp&v=2\n&x=1", "<\(enrolmentStart)Zm9v\nYmF6>",
+        "<\(enrolmentStart)\(key.prefix(32))\n\(key.suffix(32))>",
+    ])
+    func joined(text: String) throws {
+        #expect(try texts(in: text) == [text.filter { !"<\n>".contains($0) }])
+    }
+
+    @Test(arguments: [
+        ("\(loginStart)747d558f3d", "123456"), ("\(enrolmentStart)\(key.prefix(32))", "Thanks"),
+        ("\(enrolmentStart)Zm9v", "Thanks"),
+    ])
+    func ended(link: String, next: String) throws { #expect(try texts(in: link + "\n" + next) == [link]) }
+
+    @Test(arguments: [
+        "Zm9v\nYmF6", "\(key.prefix(32))\n\(key.suffix(32))", "\(key.prefix(34))\n123456", "Zm9v\n12",
+        "1\\u00\n26a=1", "\(key.prefix(41))\n+0a7b",
+    ])
+    func refused(end: String) {
+        let error = #expect(throws: SourceError.self) { try texts(in: enrolmentStart + end) }
+        #expect({ if case .mayBeFolded = error { true } else { false } }())
+    }
+}

@@ -7,12 +7,13 @@ import TiqrProtocol
 /// It knows no format. A link starts at a scheme and runs to the first thing that cannot be part of it. Where that is
 /// the end of a line, `FoldedLink` decides whether the next line goes on with it.
 struct LinkFinder {
-    /// What was meant to be a Tiqr link.
+    /// A Tiqr link, or the reason why something that was meant as one cannot be used.
     typealias Finding = Result<ScannedCode, SourceError>
 
     enum Keeping {
-        /// Too many are an error.
+        /// More than `mostLinks` are an error.
         case all
+        /// Beyond `mostLinks`, the earliest are dropped.
         case theLast
     }
 
@@ -51,7 +52,7 @@ struct LinkFinder {
     }
 
     private func mentionsTiqr(around separator: Int, notBefore limit: Int) -> Bool {
-        let end = text[(separator + 1)...].prefix(FoldedLink.widestLine).prefix { !$0.isSpace && !$0.is(":") }.endIndex
+        let end = text[(separator + 1)...].prefix(LinkPiece.widestLine).prefix { !$0.isSpace && !$0.is(":") }.endIndex
         let word = text[max(limit, separator - Self.longestScheme)..<end]
         return word.offset(of: "tiqr") != nil || word.offset(of: "eduid") != nil
     }
@@ -77,10 +78,10 @@ struct LinkFinder {
         }
         guard isNamedForTiqr || length >= Self.shortestBody else { return first.end }
         let folded = FoldedLink(
-            pieces, isEnclosed: pieces.count > 1 && pieces.last.map { closes($0, with: closer) } == true)
+            pieces: pieces, isEnclosed: pieces.count > 1 && pieces.last.map { closes($0, with: closer) } == true)
         guard let (finding, count) = folded.resolve() else { return first.end }
         let end = pieces[count - 1].end
-        let runsIntoPrompt = !isOneWord && (try? finding.get()).map(Seam.runsIntoPrompt) == true
+        let runsIntoPrompt = !isOneWord && (try? finding.get())?.runsIntoPrompt == true
         findings.append(
             runsIntoPrompt ? .failure(.runsIntoPrompt) : withRawSpaces(finding, start: start, end: end, closer: closer))
         return end
@@ -104,7 +105,7 @@ struct LinkFinder {
             ?? finding
     }
 
-    /// The character that ends a link which the one before it has opened.
+    /// The bracket or quote that ends the link at `start`, if one opens right before it.
     private func closer(before start: Int) -> UInt8? {
         switch text[..<start].last.map(Unicode.Scalar.init) {
         case "<": UInt8(ascii: ">")
@@ -116,14 +117,14 @@ struct LinkFinder {
         }
     }
 
-    private func closes(_ piece: FoldedLink.Piece, with closer: UInt8?) -> Bool {
+    private func closes(_ piece: LinkPiece, with closer: UInt8?) -> Bool {
         guard let closer, let next = text[piece.end...].first else { return false }
-        // Slack puts a label between the link and its bracket.
+        // Slack writes `<LINK|label>`.
         return next == closer || (closer.is(">") && next.is("|"))
     }
 
     /// The start of the next line, past its margin, if the link may go on there.
-    private func piece(after pieces: [FoldedLink.Piece], closer: UInt8?) -> FoldedLink.Piece? {
+    private func piece(after pieces: [LinkPiece], closer: UInt8?) -> LinkPiece? {
         guard let last = pieces.last else { return nil }
         guard let (start, gap) = continuation(of: last, prefix: pieces[0].lineBefore) else { return nil }
         var next = piece(at: start, after: pieces, closer: closer)
@@ -138,8 +139,10 @@ struct LinkFinder {
         return isReturnAddress || followsScheme ? next : nil
     }
 
+    /// Where the next piece would start.
+    ///
     /// - Parameter prefix: What stands before the link on its first line.
-    private func continuation(of last: FoldedLink.Piece, prefix: ArraySlice<UInt8>) -> (Int, FoldedLink.Gap)? {
+    private func continuation(of last: LinkPiece, prefix: ArraySlice<UInt8>) -> (Int, LinkPiece.Gap)? {
         guard last.endsLine else { return last.hasUsualWidth && text[last.end].is(" ") ? (last.end + 1, .space) : nil }
         guard let lineEnd = text[last.end...].firstIndex(where: { $0.is("\n") }) else { return nil }
         if prefix.last?.is(" ") == true, !prefix.allSatisfy(\.isMargin), text[(lineEnd + 1)...].starts(with: prefix) {
@@ -160,28 +163,28 @@ struct LinkFinder {
         return start
     }
 
-    /// - Parameter earlier: The pieces that it may go on from.
-    private func piece(at start: Int, after earlier: [FoldedLink.Piece] = [], closer: UInt8?) -> FoldedLink.Piece {
+    /// - Parameter earlier: The pieces of the same link on the lines before.
+    private func piece(at start: Int, after earlier: [LinkPiece] = [], closer: UInt8?) -> LinkPiece {
         var end = start
         func linkSoFar() -> Bytes {
             let runs = earlier.suffix(2).map(\.text) + [text[start..<end]]
-            return runs.flatMap { $0.suffix(Seam.reach) }
+            return runs.flatMap { $0.suffix(LinkEnd.reach) }
         }
-        let seam = Seam(isByItself: isOneWord && start == 0)
+        let linkEnd = LinkEnd(isWholeText: isOneWord && start == 0)
         var openBrackets = 0
         while end < text.count, text[end] != closer || openBrackets > 0, let length = lengthOfLinkCharacter(at: end) {
-            if end - start <= Limits.linkBytes, seam.lies(after: linkSoFar(), before: text[end...]) { break }
+            if end - start <= Limits.linkBytes, linkEnd.lies(after: linkSoFar(), before: text[end...]) { break }
             if text[end].is("(") || text[end].is("[") { openBrackets += 1 }
             if text[end].is(")") || text[end].is("]") { openBrackets -= 1 }
             guard openBrackets >= 0 else { break }
             end += length
         }
-        let before = text[..<start].suffix(FoldedLink.widestLine).reversed().prefix { !$0.is("\n") }
+        let before = text[..<start].suffix(LinkPiece.widestLine).reversed().prefix { !$0.is("\n") }
         let following = text[end...].first { !$0.is(" ") && !$0.is("\t") }
-        return FoldedLink.Piece(
+        return LinkPiece(
             text: text[start..<end], lineBefore: text[(start - before.count)..<start],
             endsLine: following?.is("\n") ?? true,
-            isShortened: text[end...].starts(with: "\u{2026}".utf8)
+            endsInEllipsis: text[end...].starts(with: "\u{2026}".utf8)
                 || text[start..<end].suffix(3).elementsEqual("...".utf8))
     }
 

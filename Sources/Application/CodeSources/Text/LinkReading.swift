@@ -9,21 +9,24 @@ struct LinkReading {
         case enrollment
         /// A login link in its `https` form.
         case webLogin
+        /// `tiqrauth://ann@idp/SESSION/CHALLENGE`
         case endingInChallenge
+        /// `…/CHALLENGE/Portal`
         case labelled
+        /// `…/CHALLENGE/Portal/2`
         case versioned
     }
 
     /// Mail filters wrap each other's links, but not without end.
     private static let mostWrappers: Int = 4
     private static let mostEncodings: Int = 2
-    /// The hex digits of the one-time keys that servers make.
+    /// How many hex digits the one-time keys of known servers have.
     private static let usualKeyLengths: [Int] = [32, 64]
 
     private(set) var code: ScannedCode?
     /// Set if it is meant to be a Tiqr link but cannot be used.
     private(set) var error: SourceError?
-    /// Whether a wrapping link goes on after it, which shows where it ends.
+    /// Whether more of a wrapping link follows, as in `https://filter/?url=LINK&data=1`. That shows where it ends.
     private var isFollowedByWrapper: Bool = false
 
     init(_ candidate: Bytes, wrappers: Int = 0) {
@@ -56,8 +59,10 @@ struct LinkReading {
 
     var login: AuthenticationChallenge? { if case .authentication(let login) = code?.link { login } else { nil } }
 
-    /// Whether it ends as whole links of its kind do.
-    var isSettled: Bool {
+    var isMeantForTiqr: Bool { code != nil || error != nil }
+
+    /// Whether it ends as whole links of its kind do: in a version, or in a key of a usual length.
+    var looksComplete: Bool {
         switch shape {
         case .unusable: false
         case _ where isFollowedByWrapper: true
@@ -68,14 +73,14 @@ struct LinkReading {
         }
     }
 
-    /// Whether its one-time values look like a server's, and not like words that were taken in.
+    /// Whether a login's session key and challenge look like a server's. Joining a line of prose to it spoils that.
     var isWellFormed: Bool {
         guard let login else { return code != nil }
         return login.sessionKey.utf8.allSatisfy(\.isHexDigit)
             && login.challenge.utf8.allSatisfy { $0.isLetter || $0.isDigit }
     }
 
-    /// An enrolment link's last value.
+    /// What follows the last `=` or `/` of an enrolment link, which is usually its one-time key.
     var lastValue: ArraySlice<UInt8> {
         guard case .enrollment(let enrollment) = code?.link else { return [] }
         return enrollment.metadataURL.bytes.split(omittingEmptySubsequences: false) { "=/".utf8.contains($0) }.last
@@ -117,7 +122,7 @@ struct LinkReading {
             guard !name.elementsEqual("metadata".utf8) else { continue }
             let value = name.offset(of: "://") == nil ? named ?? field : field
             let isLast = field.endIndex == text.endIndex
-            // Left unescaped, its fields cannot be told from the wrapper's.
+            // If the inner link is not escaped, its fields cannot be told from the wrapper's.
             let takesTheRest = value.offset(of: "://") != nil && value.contains { $0.is("?") }
             var inner = Bytes(takesTheRest ? text[value.startIndex...] : value)
             for _ in 0..<mostEncodings where inner.offset(of: "://") == nil {

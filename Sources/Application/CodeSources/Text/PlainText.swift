@@ -3,7 +3,7 @@ import PictureFormats
 
 /// Text without what pages, JSON, Markdown, shells and terminals put into it, so that one finder serves them all.
 struct PlainText {
-    /// Mail and chat programs put the invisible ones into long links, so that they can wrap.
+    /// Borders, odd spaces and line ends, and the invisible characters that mail programs put into a link to wrap it.
     private static let replacements: [(from: Bytes, to: Bytes)] = [
         ("<span></span>", ""), ("\u{2503}", " "), ("\u{2551}", " "),
         ("\u{a0}", " "), ("\u{202f}", " "), ("\u{2502}", " "), ("\u{ad}", ""), ("\u{200b}", ""), ("\u{200c}", ""),
@@ -21,12 +21,12 @@ struct PlainText {
     ]
     private static let breakingTags: [String: Bytes] = ["wbr": [], "br": "\n".bytes]
 
-    /// By first byte.
+    /// The replacements, indexed by their first byte for speed.
     private static let replacementsStarting: [[(from: Bytes, to: Bytes)]] = (UInt8.min...UInt8.max).map { first in
         replacements.filter { $0.from.first == first }
     }
 
-    /// By byte.
+    /// For each byte value, whether something to undo may start with it.
     private static let isSpecial: [Bool] = (UInt8.min...UInt8.max).map {
         !replacementsStarting[Int($0)].isEmpty || "&\\\"\n".utf8.contains($0)
     }

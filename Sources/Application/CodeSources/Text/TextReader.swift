@@ -37,7 +37,7 @@ struct TextReader {
         result.add(Scan(codes: finder.findings.compactMap { try? $0.get() }))
         if finder.findings.isEmpty { result.add(Scan(codes: linksInRelativeAddresses(in: plain.bytes))) }
         let errors = finder.findings.compactMap { if case .failure(let error) = $0 { error } else { nil } }
-        // Passing over a link that may be the one meant would give another.
+        // A link that may be folded could be the one that is meant, so no other code is taken in its place.
         if let doubt = errors.first(where: { $0.isDoubt(despite: result.codes) }) { throw doubt }
         if result.codes.contains(where: { $0.link != nil }) { return result }
         if let error = errors.first { throw error }
@@ -67,7 +67,7 @@ struct TextReader {
             let start = separator - rest[..<separator].reversed().prefix(while: isInValue).count
             let value = rest[start...].prefix(while: isInValue)
             rest = rest[value.endIndex...]
-            // At a space or a line end it may be folded.
+            // A value that stops at white space may be only the first part of a folded link.
             guard rest.first?.isSpace == false else { continue }
             let code = ScannedCode(text: String(lossy: Form.unescape(value, plusAsSpace: false)))
             if code.link != nil { codes.append(code) }
@@ -79,13 +79,13 @@ struct TextReader {
         var pictures: [() throws -> Bytes] = TerminalText.mayHoldCode(text) ? [{ text }] : []
         var rest = plain[...]
         while pictures.count < Self.mostInlinePictures, let start = rest.offset(of: "data:image/") {
-            // Unquoted, it ends where the sentence goes on.
+            // Outside quotes, the URI ends at the first white space.
             let isQuoted = start > 0 && "\"'(".utf8.contains(plain[start - 1])
             let uri = rest[start...].prefix { !"\"'()<>".utf8.contains($0) && (isQuoted || !$0.isSpace) }
             rest = rest[uri.endIndex...]
             var word = uri.prefix { !$0.isSpace }
             while word.last?.isPunctuation == true { word.removeLast() }
-            // Icons, which cannot be read, must not use up the limit.
+            // SVG cannot be read, and a page's icons must not use up `mostInlinePictures`.
             if uri.starts(with: "data:image/svg".utf8) { continue }
             // Within quotes, white space is a fold, unless a `srcset` has a size after it.
             pictures.append { [word] in
@@ -98,7 +98,7 @@ struct TextReader {
     private func whyNothingWasFound(linksSeen: Int) -> any Error {
         let start = text.prefix(1 << 16)
         if linksSeen > LinkFinder.mostLinks { return SourceError.tooManyLinks(limit: LinkFinder.mostLinks) }
-        // The first two bytes of every block character.
+        // `ssh` prints block characters and colours as these escapes outside a UTF-8 locale.
         if start.offset(of: #"\342\226"#) != nil || start.offset(of: #"\033["#) != nil {
             return SourceError.octalEscapes
         }
