@@ -19,13 +19,26 @@ import WebAuthn
 package struct FuzzTarget: Sendable, CustomStringConvertible {
     package let description: String
     package let samples: [Bytes]
-    /// Throws if the input is refused, and returns false if it was accepted but the property is broken.
+    /// Throws if the input is not accepted, and returns false if it is accepted but the property is broken.
     package let holds: @Sendable (Bytes) throws -> Bool
+    /// The errors by which this parser refuses input. Any other error is a fault.
+    private let refusals: [any Error.Type]
 
-    init(_ name: String, samples: [Bytes], holds: @escaping @Sendable (Bytes) throws -> Bool) {
+    package init(
+        _ name: String, refusals: [any Error.Type], samples: [Bytes], holds: @escaping @Sendable (Bytes) throws -> Bool
+    ) {
         description = name
+        self.refusals = refusals
         self.samples = samples
         self.holds = holds
+    }
+
+    /// What is wrong with the parser's handling of the input. Nil if it keeps the property, or refuses cleanly.
+    package func fault(on input: Bytes) -> String? {
+        do { return try holds(input) ? nil : "the property is broken" } catch {
+            let thrown = type(of: error)
+            return refusals.contains { $0 == thrown } ? nil : "\(thrown) is no refusal: \(error)"
+        }
     }
 
     package static let all: [FuzzTarget] = [
@@ -33,7 +46,7 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
     ]
 
     static let link: FuzzTarget = FuzzTarget(
-        "link",
+        "link", refusals: [LinkError.self],
         samples: [
             "<tiqrenroll://https//idp.example.org/t?key=ab&amp;x=1>",
             "tiqrauth://a+b%40c@idp/0da1c51c/18675041be/sp/2?r",
@@ -45,13 +58,13 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
         case .enrollment(let enrollment):
             return ["https://", "http://"].contains(where: enrollment.metadataURL.startsWithBytes)
         case .authentication(let login):
-            _ = try? login.input(for: OCRASuite("OCRA-1:HOTP-SHA1-6:QN64-S"))
+            _ = try unlessRefused(by: OCRAError.self) { try login.input(for: OCRASuite("OCRA-1:HOTP-SHA1-6:QN64-S")) }
             return !login.sessionKey.isEmpty && !login.challenge.isEmpty && !login.serviceSpellings.isEmpty
         }
     }
 
     static let prose: FuzzTarget = FuzzTarget(
-        "prose",
+        "prose", refusals: [SourceError.self],
         samples: [
             "> Open (tiqrauth://ann@idp/0da1c51c3c3b\r\n> e544/747d558f3d/My Portal/2).\r\nThanks",
             #"{"a":"<a href=\"tiqrenroll:\/\/https:\/\/idp\/m?a=1&amp;key=3f9c\u0026b=&#x32;\">x<\/a>\n"}"#,
@@ -65,7 +78,7 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
     }
 
     static let metadata: FuzzTarget = FuzzTarget(
-        "metadata",
+        "metadata", refusals: [MetadataError.self],
         samples: [
             #"""
             {"service":{"displayName":"Zo\u00eb \ud83d\ude00","identifier":"idp","logoUrl":null,"x":[1.5e3,true],
@@ -81,7 +94,7 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
     }
 
     static let reply: FuzzTarget = FuzzTarget(
-        "reply",
+        "reply", refusals: [],
         samples: [
             "OK", "INVALID_RESPONSE:3", "ACCOUNT_BLOCKED:15", #"{"responseCode":1}"#,
             #"{"responseCode":201,"attemptsLeft":2}"#, #"{"result":{"error":{"message":"ERR905"}}}"#,
@@ -94,7 +107,7 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
     }
 
     static let suite: FuzzTarget = FuzzTarget(
-        "suite",
+        "suite", refusals: [OCRAError.self],
         samples: ["OCRA-1:HOTP-SHA256-8:C-QN08-PSHA1-S128-T1M\n12345678", "OCRA-1:HOTP-SHA1-6:QH10-S\nabc"].map(\.bytes)
     ) { input in
         let (text, question) = input.cut(at: "\n")
@@ -104,8 +117,10 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
         return try suite.response(key: [1], input: values).count == suite.digits || suite.digits == 0
     }
 
-    /// The header and, as if it had been decrypted, what follows: mutation would never get past the real seal.
-    static let backup: FuzzTarget = FuzzTarget("backup", samples: [backupSample]) { input in
+    /// The input is a header and records in the clear, since no mutation of an encrypted backup would decrypt.
+    static let backup: FuzzTarget = FuzzTarget(
+        "backup", refusals: [BackupError.self, KeystoreError.self], samples: [backupSample]
+    ) { input in
         _ = try Backup.Sealed(input + HashFunction.sha256.hash(input), name: "")
         let backup = try Backup(envelopes: SecretBytes(Bytes(input.dropFirst(36))), name: "")
         // The secrets are exactly what the lengths in the file say, and nothing is left over.
@@ -121,7 +136,7 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
 
     /// `Tests/Tools/fuzz` adds a picture of each format.
     static let picture: FuzzTarget = FuzzTarget(
-        "picture", samples: [try? QRCode("tiqr").png(), bitmapSample].compactMap { $0 }
+        "picture", refusals: [PictureError.self], samples: [try? QRCode("tiqr").png(), bitmapSample].compactMap { $0 }
     ) { input in
         // What was read, drawn again, reads the same.
         try input.withUnsafeBufferPointer(PictureScanner.payloads).allSatisfy { payload in
@@ -131,7 +146,8 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
     }
 
     /// The decoders alone, which is many times faster than searching each picture too.
-    static let decoder: FuzzTarget = FuzzTarget("decoder", samples: picture.samples) { input in
+    static let decoder: FuzzTarget = FuzzTarget("decoder", refusals: [PictureError.self], samples: picture.samples) {
+        input in
         // The pixels depend on the file only: not on what follows it in memory, nor on memory that was never set.
         let thumbnail = try input.withUnsafeBufferPointer(PictureScanner.thumbnail)
         let padded = input + Bytes(repeating: 0xa5, count: 64)
@@ -140,7 +156,7 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
     }
 
     static let uaf: FuzzTarget = FuzzTarget(
-        "uaf",
+        "uaf", refusals: [UAFError.self],
         samples: [
             #"""
             [{"header":{"upv":{"major":1,"minor":1},"op":"Auth","appID":"","exts":[{"id":"x","fail_if_unknown":false}]},
@@ -151,9 +167,9 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
         ].map(\.bytes)
     ) { input in
         _ = Tag.keyID.value(in: Tag.signedData.value(in: input))
-        guard (try? Callback(String(lossy: input))) == nil else { return true }
+        guard try unlessRefused(by: UAFError.self, { try Callback(String(lossy: input)) }) == nil else { return true }
         let message = try UAFMessage(UAFMessage.parse(input))
-        _ = try? SentResponse(message)
+        _ = try unlessRefused(by: UAFError.self) { try SentResponse(message) }
         guard case .authenticate(_, let text?, _) = try UAFRequest(message).operation else { return true }
         // What is signed is what is shown.
         return DisplayText(untrusted: text).description.isSameBytes(as: text)
@@ -161,7 +177,7 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
 
     /// WebAuthn's options and CBOR, and Apple's messages, which share one sample.
     static let webauthn: FuzzTarget = FuzzTarget(
-        "webauthn",
+        "webauthn", refusals: [WebAuthnError.self],
         samples: [
             #"""
             {"challenge":"AAAA","rp":{"id":"example.org"},"user":{"id":"AQ","name":"a"},"excludeCredentials":[{"id":"AA"}],
@@ -173,13 +189,14 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
         var rest = input[...]
         if let item = CBOR(reading: &rest), !item.survivesRewriting { return false }
         guard let document = try? JSON(parsing: input) else { return true }
-        _ = try? AuthenticationRequest(document).reply(token: "")
+        _ = try unlessRefused(by: SealedTokenError.self) { try AuthenticationRequest(document).reply(token: "") }
         let id = try CreationOptions(document, at: WebAuthnOrigin("https://a.example.org")).ceremony.relyingPartyID
         return ["a.example.org", "example.org"].contains(id)
     }
 
     static let text: FuzzTarget = FuzzTarget(
-        "text", samples: [false, true].compactMap { try? QRCode("tiqr").blocks(coloured: $0).description.bytes }
+        "text", refusals: [PictureError.self],
+        samples: [false, true].compactMap { try? QRCode("tiqr").blocks(coloured: $0).description.bytes }
     ) { input in
         _ = TerminalText.mayHoldCode(input)
         return try !TerminalText.plain(input[...]).contains(0x1b) && picture.holds("\n".bytes + input)
@@ -197,6 +214,11 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
         let head: Bytes = "TIQRBACK".bytes + [0, 0, 0, 1, 0, 1, 0, 0, 0, 0, 0, 3] + Bytes(0..<16)
         return head + prefixed(envelope) + prefixed(envelope)
     }
+}
+
+/// Nil if `parse` throws that kind of error. Unlike `try?`, it lets every other error through.
+private func unlessRefused<Refusal: Error, Value>(by _: Refusal.Type, _ parse: () throws -> Value) throws -> Value? {
+    do { return try parse() } catch is Refusal { return nil }
 }
 
 extension ArraySlice<UInt8> {

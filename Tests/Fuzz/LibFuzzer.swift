@@ -18,7 +18,6 @@ public func prepareFuzzing(_: UnsafeRawPointer?, _: UnsafeRawPointer?) -> Int32 
 
 @_cdecl("LLVMFuzzerTestOneInput")
 public func fuzz(_ start: UnsafePointer<UInt8>?, _ count: Int) -> Int32 {
-    precondition(
-        (try? target?.holds(Bytes(UnsafeBufferPointer(start: start, count: count)))) != false, "property broken")
+    if let fault = target?.fault(on: Bytes(UnsafeBufferPointer(start: start, count: count))) { fatalError(fault) }
     return 0
 }
