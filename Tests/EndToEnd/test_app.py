@@ -76,7 +76,7 @@ def test_only_a_fresh_y_approves(mock, enrolled, app):
         send().expect(APPROVAL)
         for keys in ["\x1b[200~y\x1b[201~", "\x1b[200~x\x1b[201~y\x1b[201~", "yes please"]:
             tmux.keys("-l", keys)
-            time.sleep(0.2)
+            time.sleep(0.2)  # without a pause, the app would take all three for one paste
         tmux.expect(APPROVAL).keys("n").expect("Declined")
     assert len(mock.posts) == 1
 
@@ -85,9 +85,9 @@ def test_question_that_does_not_fit_cannot_be_answered(mock, enrolled, app):
     tmux = app().paste(mock.link()).expect(APPROVAL)
     for columns, rows in [(1, 1), (200, 50), (31, 9), (3, 40), (60, 5)]:
         tmux.command("resize-window", "-x", columns, "-y", rows)
-        time.sleep(0.1)
+        time.sleep(0.1)  # so that the app draws each size; in the smallest there is no text to wait for
     tmux.expect("too small").keys("y")
-    time.sleep(0.2)
+    time.sleep(0.2)  # the y has to be read while the window is small, and an ignored key shows nothing
     tmux.command("resize-window", "-x", 80, "-y", 24)
     tmux.expect(APPROVAL)
     assert len(mock.posts) == 1
@@ -172,7 +172,7 @@ def test_clipboard_and_screen_keys_and_watching_the_clipboard(client, mock, enro
     desktop.copy(mock.link(), "UTF8_STRING")
     tmux = app().keys("c").expect(APPROVAL).keys("y").expect("Logged in").keys("s").expect("No QR code")
     tmux.keys("w").expect("watching", "the clipboard")
-    time.sleep(1.2)
+    time.sleep(1.2)  # time in which the link that was already on the clipboard must not be offered
     tmux.expect(LIST)
     desktop.copy(encoded(picture(mock.link())), "image/png")
     tmux.expect(APPROVAL).keys("y").expect("Logged in").keys("q").expect("status=0")
@@ -214,9 +214,9 @@ def test_idle_lock(mock, enrolled, app):
 
 def test_idle_app_does_not_wake(enrolled, app):
     status = Path(f"/proc/{process_id(app())}/status")
-    time.sleep(0.3)
+    time.sleep(0.3)  # the app may still be busy just after it has drawn the list
     before = [line for line in status.read_text().splitlines() if "ctxt" in line]
-    time.sleep(1)
+    time.sleep(1)  # the idle time that is measured
     assert [line for line in status.read_text().splitlines() if "ctxt" in line] == before
 
 

@@ -28,7 +28,7 @@ def test_a_report_is_no_answer(mock, enrolled, app):
     # The last one arrives in two pieces, of which the second is a y.
     for piece in [*REPORTS, "\x1b[?2004;1$", "y"]:
         tmux.keys("-H", *(f"{byte:02x}" for byte in piece.encode()))
-        time.sleep(0.2)
+        time.sleep(0.2)  # each piece has to arrive by itself, or the app would take them for a paste
     tmux.expect(APPROVAL).keys("-l", "\x1b[110u").expect("Declined")
     assert len(mock.posts) == 1
 

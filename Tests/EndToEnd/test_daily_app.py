@@ -58,7 +58,7 @@ def test_stray_key_does_not_throw_an_enrolment_away(client, mock, app):
     tmux = app().paste(mock.enrollment()).expect("Step 1 of 2").keys("y").expect("Enrol?", "Step 2 of 2")
     for key in ("Enter", "Down", "Space", "q"):
         tmux.keys(key)
-        time.sleep(0.1)
+        time.sleep(0.1)  # keys that arrive together count as a paste
     tmux.expect("Enrol?").keys("n").expect("Declined", "code is used up", "get a new code")
     assert client.identities() == []
 
@@ -95,7 +95,7 @@ def test_mouse_selects_and_never_approves(client, mock, enrolled, app):
     click(tmux, "Press y")
     # The oldest form of a report, in column 89, which is a "y".
     tmux.keys("-l", "\x1b[M y!")
-    time.sleep(0.3)
+    time.sleep(0.3)  # the n has to arrive by itself, and an ignored report shows nothing
     tmux.expect(APPROVAL).keys("n").expect("Declined").keys("q").expect("status=0")
     assert len(mock.posts) == 2 and tmux.command("display", "-p", "#{mouse_any_flag}").strip() == "0"
 

@@ -107,7 +107,7 @@ def test_kills(client, mock, faults, name):
         else:
             scenario.reset()
             with client.start(*scenario.arguments) as process:
-                time.sleep(chance.uniform(0, duration))
+                time.sleep(chance.uniform(0, duration))  # the kill comes at a random moment
                 process.kill()
             status = process.returncode
         if status == -9:

@@ -29,7 +29,7 @@ def press_y(tmux, pauses):
 
 def answer_yes(terminal, pauses):
     for pause in [0, *pauses]:
-        time.sleep(pause)
+        time.sleep(pause)  # the rhythm of a held key
         terminal.send("y\r")
     return terminal
 
@@ -47,7 +47,7 @@ def test_app_approves_no_queued_login(client, mock, enrolled, app, pauses):
     client.file("Pictures/ann.png", encoded(picture(mock.link("ann"))))
     tmux.expect(APPROVAL)
     client.file("Pictures/bob.png", encoded(picture(mock.link("bob"))))
-    time.sleep(0.5)  # nothing shows that a code is waiting
+    time.sleep(0.5)  # for the app to queue the second code, which it does not show
     press_y(tmux, pauses).expect(APPROVAL).keys("n").expect("Declined")
     assert [request.form["userId"] for request in mock.posts[2:]] == ["ann"]
 

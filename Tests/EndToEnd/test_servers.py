@@ -1,9 +1,7 @@
 """Enrolment and login, judged by the server."""
 
-import time
-
 import pytest
-from harness import PrivacyIDEA, Sandbox
+from harness import PrivacyIDEA, Sandbox, wait_for
 
 USERS = ["alice", "bob", "carol@example.org", "zoë", "dan smith"]
 DIALECTS = ["php", "stepup", "ssp", "eduid", "privacyidea"]
@@ -69,7 +67,7 @@ def test_links_expire(client, start):
     server = start(Sandbox("--link-seconds", 4, "--challenge-seconds", 1, "--universal-links"))
     server.enrol(client)
     enrollment, login = server.enrollment("bob"), server.login()
-    time.sleep(4.1)
+    wait_for(lambda: server.state(enrollment) == server.state(login) == "expired")
     client.fails(6, "invalid_metadata", "enroll", enrollment["link"])
     client.fails(6, "invalid_challenge", "auth", login["link"])
     assert server.state(enrollment) == server.state(login) == "expired"
