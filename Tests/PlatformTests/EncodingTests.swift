@@ -26,6 +26,8 @@ import Testing
         }
         #expect(try JSON(parsing: nested(512)).array?.count == 1)
         #expect(throws: MalformedJSON.self) { try JSON(parsing: nested(513)) }
+        let manyDeepValues = nested(512)[..<511] + Array(repeating: "0", count: 1000).joined(separator: ",").bytes
+        #expect(throws: MalformedJSON.self) { try JSON(parsing: Bytes(manyDeepValues) + nested(511)[511...]) }
     }
 
     @Test(arguments: zip(["", "f", "fo", "foo", "foobar"], ["", "Zg==", "Zm8=", "Zm9v", "Zm9vYmFy"]))

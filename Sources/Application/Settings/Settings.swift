@@ -33,10 +33,7 @@ package struct Settings: Sendable {
             return settings
         }
         guard !text.trimmed.isEmpty else { return settings }
-        let document = try? JSON(parsing: text)
-        guard let values = document?.object else {
-            throw SettingsError.malformed(path: path, line: document == nil ? JSON.faultyLine(in: text) : 1)
-        }
+        guard let values = (try? JSON(parsing: text))?.object else { throw SettingsError.malformed(path: path) }
         settings.values = values
         return settings
     }
@@ -120,7 +117,7 @@ package enum SettingsError: CodedError {
     case noHomeFolder
     case unreadable(path: String, SystemError)
     case unwritable(path: String, SystemError)
-    case malformed(path: String, line: Int)
+    case malformed(path: String)
     case brokenLink(BrokenLink)
     case keystoreUnknown(cause: any Error)
     case badValue(Setting)

@@ -36,10 +36,10 @@ extension SettingsError: Explainable {
             Explanation(
                 "cannot write the settings to \(path): \(phrase: cause.reason)",
                 .advice("check the free space and its permissions"))
-        case .malformed(let path, let line):
+        case .malformed(let path):
             Explanation(
                 "the settings in \(path) are not one JSON object in UTF-8",
-                .advice("mend line \(line)"))
+                .advice("look for a missing comma, quote or brace. To find the line, run: jq empty FILE"))
         case .brokenLink(let link): link.explanation
         case .keystoreUnknown(let cause):
             Explanation(cause).forUnknownKeystore

@@ -62,7 +62,7 @@ package struct JSONObject: Sendable, Equatable, ExpressibleByDictionaryLiteral {
         right.members.reduce(into: left) { $0[$1.name] = $1.value }
     }
 
-    /// Goes by index, and by length first, so that the members that it passes are not copied.
+    /// For speed, this copies no member and compares the lengths of names first.
     private func index(of name: String) -> Int? {
         let length = name.utf8.count
         return members.indices.last { members[$0].name.utf8.count == length && members[$0].name.isSameBytes(as: name) }

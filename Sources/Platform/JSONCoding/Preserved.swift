@@ -33,7 +33,7 @@ import Encodings
     package func encoded() throws -> Bytes {
         guard value != asRead.value else { return original }
         let known: Bytes = try asRead.value.encodedAsJSON()
-        // Then there is no other member to keep.
+        // If the type writes the original back exactly, that has no unknown members to keep.
         guard known != original else { return try value.encodedAsJSON() }
         func members(of json: Bytes) throws -> JSONObject { try JSON(parsing: json).object ?? [:] }
         let before = try members(of: known)

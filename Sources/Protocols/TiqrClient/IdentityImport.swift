@@ -12,11 +12,8 @@ package struct IdentityImport: Sendable {
 
     /// Checks every entry, so that a bad one changes nothing.
     package init(_ file: Bytes) throws {
-        let text = file.asUTF8
         // Its names are user identifiers, which a dictionary would merge if they were repeated or only spelled alike.
-        guard let document = try? JSON(parsing: text) else {
-            throw ImportError.notJSON(line: JSON.faultyLine(in: text))
-        }
+        guard let document = try? JSON(parsing: file.asUTF8) else { throw ImportError.notJSON }
         guard let services = Self.members(of: document) else { throw ImportError.notAnObject }
         var subjects = Set<String>()
         for service in services { try add(service, subjects: &subjects) }
@@ -59,7 +56,7 @@ package struct IdentityImport: Sendable {
 }
 
 package enum ImportError: CodedError, Equatable {
-    case notJSON(line: Int)
+    case notJSON
     case notAnObject
     case unnamedService
     case noURL(service: String)

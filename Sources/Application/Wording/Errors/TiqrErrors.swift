@@ -143,7 +143,7 @@ extension ImportError: Explainable {
     package var explanation: Explanation {
         let message: DisplayText =
             switch self {
-            case .notJSON(let line): "the file is not JSON: it is malformed or cut short, on line \(line)"
+            case .notJSON: "the file is not JSON: it is malformed or cut short. To find the line, run: jq empty FILE"
             case .notAnObject: "the file is not a JSON object"
             case .unnamedService: "a service has no identifier"
             case .noURL(let service): "service \"\(service)\" has no authenticationUrl that is an HTTP or HTTPS URL"
