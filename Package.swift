@@ -76,7 +76,7 @@ let package: Package = Package(
             "TiqrClientTests",
             uses: [
                 "Cryptography", "Encodings", "HTTPTransport", "JSONCoding", "Keystore", "POSIX", "TestSupport",
-                "TiqrClient",
+                "TiqrClient", "TiqrProtocol",
             ]),
         tests("TiqrProtocolTests", uses: ["Encodings", "OCRA", "TestSupport", "TiqrProtocol"]),
         tests(

@@ -87,10 +87,13 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
             """#.bytes
         ]
     ) { input in
-        // What is written again has to mean the same.
         let metadata = try Metadata(json: input)
-        let rewritten = try JSON(parsing: input).jsonBytes
-        return (try? Metadata(json: rewritten)) == metadata
+        // `Metadata` passes over a malformed string that it does not need, which `JSON` refuses.
+        guard let document = try unlessRefused(by: MalformedJSON.self, { try JSON(parsing: input) }) else {
+            return true
+        }
+        // What is written again has to mean the same.
+        return try unlessRefused(by: MetadataError.self) { try Metadata(json: document.jsonBytes) } == metadata
     }
 
     static let reply: FuzzTarget = FuzzTarget(

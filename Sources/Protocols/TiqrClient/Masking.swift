@@ -28,8 +28,10 @@ package enum Masking {
 
     /// Metadata that is broken may hold its enrolment URL anywhere, so there every URL loses what could be a key.
     static func metadata(_ reply: Bytes, fetchedFrom urls: [WebURL]) -> Bytes {
-        let body = urls.reduce(hidingEnrollmentURL(in: reply) ?? reply) { hiding($1, in: $0) }
-        guard (try? Metadata(json: reply)) == nil else { return body }
+        let rewritten = hidingEnrollmentURL(in: reply)
+        let body = urls.reduce(rewritten ?? reply) { hiding($1, in: $0) }
+        // Usable metadata cannot always be rewritten: a display name in Latin-1 is passed over, but is not JSON.
+        if rewritten != nil, (try? Metadata(json: reply)) != nil { return body }
         return replacingRuns(in: body[...], of: { !$0.isSpace && !"\"'<>".utf8.contains($0) }, with: hidingKeys)
     }
 
