@@ -78,13 +78,13 @@ api-check: packages
 	swift package diagnose-api-breaking-changes $(LAST_RELEASE) --products OCRA TiqrProtocol UMFA
 
 lint: $(VENV)
-	swift format lint --strict --recursive --parallel Package.swift Sources Tests
+	swift format lint --strict --recursive --parallel Package.swift Plugins Sources Tests
 	$(VENV)/bin/ruff check . $(PYTHON_SCRIPTS)
 	$(VENV)/bin/ruff format --check . $(PYTHON_SCRIPTS)
 	$(VENV)/bin/mypy $(PYTHON_SCRIPTS) docs/examples
 
 format: $(VENV)
-	swift format --in-place --recursive --parallel Package.swift Sources Tests
+	swift format --in-place --recursive --parallel Package.swift Plugins Sources Tests
 	$(VENV)/bin/ruff format . $(PYTHON_SCRIPTS)
 
 bench: build $(VENV)

@@ -45,7 +45,7 @@ def test_broken_settings_are_kept_and_stop_no_login(client, mock, enrolled):
     settings_file(client).write_text("{watch: true}")
     client.fails(2, "usage", "config", "set", "watch", "true")
     result = client.run("auth", mock.link())
-    assert result.status == 0 and "settings.json" in result.err and "line 1" in result.err
+    assert result.status == 0 and "settings.json" in result.err and "jq empty" in result.err
     assert settings_file(client).read_text() == "{watch: true}"
 
 

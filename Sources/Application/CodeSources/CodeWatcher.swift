@@ -70,8 +70,8 @@ package final class CodeWatcher: @unchecked Sendable {
                 newFiles = try folders?.newFiles() ?? []
             }
             try cancellation.check()
-            if upgrade.hasHappened { throw Outdated(upgrade: upgrade, unread: newFiles) }
-            guard let sighting = nextSighting(cancellation), !isTwin(sighting) else { continue }
+
+            guard let sighting = try nextSighting(cancellation), !isTwin(sighting) else { continue }
             last = sighting
             offer(sighting.codes)
         }
@@ -82,14 +82,17 @@ package final class CodeWatcher: @unchecked Sendable {
         try ClipboardWatcher(isContentNew: Upgrade.unreadFiles == [])
     }
 
-    private func nextSighting(_ cancellation: Cancellation) -> Sighting? {
+    private func nextSighting(_ cancellation: Cancellation) throws(Outdated) -> Sighting? {
+        let copied = newFiles.isEmpty ? clipboard?.newContent(cancellation: cancellation) : nil
+        guard !newFiles.isEmpty || copied != nil else { return nil }
+        guard !upgrade.hasHappened else { throw Outdated(upgrade: upgrade, unread: newFiles) }
         let path = newFiles.isEmpty ? nil : newFiles.removeFirst()
         let scan: Scan?
         if let path {
             scan =
                 PictureFormat(ofFile: path) == nil ? nil : try? CodeSource.file(path).scan(cancellation: cancellation)
         } else {
-            scan = clipboard?.newContent(cancellation: cancellation).flatMap { try? CodeSource.scan($0, cancellation) }
+            scan = copied.flatMap { try? CodeSource.scan($0, cancellation) }
         }
         guard let codes = try? scan?.tiqrCodes(of: nil) else { return nil }
         return Sighting(codes: codes, file: path.flatMap(FileVersion.init), wasCopied: path == nil)

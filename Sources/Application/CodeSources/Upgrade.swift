@@ -6,6 +6,7 @@ import POSIX
 struct Upgrade {
     /// Passes on what the old program had noticed and not yet read: a path on each line.
     private static let variable: String = "TIQR_UNREAD"
+    private static let patienceMilliseconds: Int = 5000
 
     private let program: String? = Environment.lastingProgram
     private let version: FileVersion? = FileVersion(at: "/proc/self/exe")
@@ -20,6 +21,9 @@ struct Upgrade {
     /// Returns only if there is no program any more.
     func takeOver(unread: [String]) {
         guard let program else { return }
+        // The upgrade may still be under way.
+        let clock = Stopwatch()
+        while !Files.isProgram(program), clock.milliseconds < Self.patienceMilliseconds { usleep(100_000) }
         setenv(Self.variable, unread.joined(separator: "\n"), 1)
         CurrentProcess.become([program] + CurrentProcess.arguments.map { String(lossy: $0) })
     }

@@ -44,8 +44,8 @@ package enum Environment {
     /// The running program's own file.
     package static var program: String? { Files.resolved("/proc/self/exe") }
 
-    /// When the running program's file was put in place.
-    package static var installedAt: Timestamp? { Files.status("/proc/self/exe").map { Timestamp($0.st_ctim) } }
+    /// When the running program's file was put in place. It is read once, since removing the file changes that time too.
+    package static let installedAt: Timestamp? = Files.status("/proc/self/exe").map { Timestamp($0.st_ctim) }
 
     /// The path to write down for later runs. An upgrade removes the program's own file, but keeps the link to it.
     package static var lastingProgram: String? {
