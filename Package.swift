@@ -56,14 +56,15 @@ let package: Package = Package(
         .library(name: "UMFA", targets: ["UMFA"]),
     ],
     targets: [
+        tests("CLITests", uses: ["CLI"]),
         tests(
             "TerminalUITests",
             uses: ["Consent", "Encodings", "Flows", "Keystore", "SafeText", "TerminalUI", "TestSupport", "TiqrClient"]),
         tests(
             "ApplicationTests",
             uses: [
-                "CodeSources", "Consent", "Encodings", "Failures", "Flows", "Inventory", "Keystore", "POSIX",
-                "TestSupport", "TiqrClient", "TiqrProtocol", "Unlocking",
+                "CodeSources", "Consent", "Encodings", "Failures", "Flows", "HTTPTransport", "Inventory", "JSONCoding",
+                "Keystore", "POSIX", "TestSupport", "TiqrClient", "TiqrProtocol", "UAF", "Unlocking",
             ]),
         tests(
             "OtherProtocolTests",
@@ -168,9 +169,9 @@ let package: Package = Package(
         module(
             "Flows", in: .application,
             uses: [
-                "Session", "Consent", "Unlocking", "Inventory", "CodeSources", "UAF", "SigningKeys", "TiqrClient",
-                "TiqrProtocol", "Keystore", "Devices", "Desktop", "HTTPTransport", "Cryptography", "JSONCoding",
-                "POSIX", "Encodings", "Failures",
+                "Session", "Consent", "Unlocking", "Inventory", "CodeSources", "UMFACore", "WebAuthn", "UAF",
+                "SigningKeys", "TiqrClient", "TiqrProtocol", "Keystore", "Devices", "Desktop", "HTTPTransport",
+                "Cryptography", "JSONCoding", "POSIX", "Encodings", "Failures",
             ]),
         module(
             "Session", in: .application, uses: ["Consent", "CodeSources", "TiqrClient", "Keystore", "Desktop", "POSIX"]),

@@ -13,24 +13,26 @@ import TiqrClient
 
     init() throws { store = try TestKeystore() }
 
-    private func client(at seconds: Int) -> TiqrClient {
-        TiqrClient(keystore: store.keystore, http: server, wire: Wire(), now: { Timestamp(seconds: seconds) })
+    private func client(at seconds: Int, _ tampering: Tampering = Tampering()) -> TiqrClient {
+        TiqrClient(
+            keystore: store.keystore, http: tampering.wrapping(server), wire: Wire(),
+            now: { Timestamp(seconds: seconds) })
     }
 
-    private func enroll(at seconds: Int = 0) throws {
-        let client = client(at: seconds)
+    private func enroll(at seconds: Int = 0, _ tampering: Tampering = Tampering()) throws {
+        let client = client(at: seconds, tampering)
         var choices = EnrollmentChoices()
         choices.replaces = true
         _ = try client.commit(client.prepare(enrollmentLink()), choices: choices)
     }
 
     private func logIn(at seconds: Int = 0, wrongOnPurpose: Bool = false) throws {
-        let client = client(at: seconds)
+        var tampering = Tampering()
+        tampering.sendsWrongResponse = wrongOnPurpose
+        let client = client(at: seconds, tampering)
         let candidates = try client.candidates(for: loginLink())
         let login = try client.prepare(loginLink(), as: candidates.choices[0], isNamed: false, among: candidates)
-        var choices = LoginChoices()
-        choices.sendsWrongResponse = wrongOnPurpose
-        _ = try client.commit(login, choices: choices)
+        _ = try client.commit(login, choices: LoginChoices())
     }
 
     @Test func aSecretIsStoredBeforeItIsSent() async throws {
@@ -86,6 +88,14 @@ import TiqrClient
         #expect(try store.secrets() == [countingKey, [9]])
         try logIn()
         #expect(try store.secrets() == [countingKey])
+    }
+
+    @Test(arguments: [("00ff", [[0, 255]]), ("not hex", []), ("", [])] as [(String, [Bytes])])
+    func aTestersSecretIsKeptOnlyIfTheServerCanHoldIt(text: String, kept: [Bytes]) throws {
+        var tampering = Tampering()
+        tampering.setFields["secret"] = text
+        try enroll(tampering)
+        #expect(try store.secrets() == kept)
     }
 
     @Test func aResponseThatWasWrongOnPurposeCountsForNothing() throws {

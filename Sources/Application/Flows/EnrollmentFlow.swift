@@ -13,14 +13,14 @@ package struct EnrollmentFlow: Sendable {
             /// None is set, even if the identity that is replaced has one.
             case refused
             case notMentioned
-            /// One is at hand for logins, and the user may think that it is set here too.
+            /// A PIN file was given without `--pin`. No PIN is set, though the user may think so.
             case atHandForLogins
         }
 
         package var arrival: Arrival
         package var choices: EnrollmentChoices = EnrollmentChoices()
         package var pin: PIN = .notMentioned
-        /// For a batch, which does not ask about replacing unless it asks anyway.
+        /// Set for a batch. It offers to replace an identity only if it asks about each enrolment.
         package var isOneOfMany: Bool = false
 
         package init(_ arrival: Arrival) { self.arrival = arrival }
@@ -76,7 +76,7 @@ package struct EnrollmentFlow: Sendable {
         guard !enrollment.existing.isEmpty, !request.choices.replaces else {
             return .approving(question, asks: asks, others: others, then: proceed)
         }
-        // Nobody asked for a replacement, so no waiver covers it.
+        // `--yes` approves the enrolment, but only `--replace` or an answer approves replacing an identity.
         guard request.isOneOfMany ? asks : attendance.canAsk else {
             throw EnrollmentError.alreadyEnrolled(enrollment.metadata)
         }
@@ -114,5 +114,4 @@ package struct EnrollmentFlow: Sendable {
             return .done(flow)
         }
     }
-
 }

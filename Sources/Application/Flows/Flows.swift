@@ -16,6 +16,7 @@ package struct Flows: Sendable {
     package let http: any Transport
     package var attendance: Attendance
     package var wire: Wire
+    package var tampering: Tampering = Tampering()
     package var unlockOptions: UnlockOptions = UnlockOptions()
     package private(set) var opened: Keystore?
     package var now: @Sendable () -> Timestamp = { .now }
@@ -30,7 +31,7 @@ package struct Flows: Sendable {
     }
 
     func client(for keystore: Keystore) -> TiqrClient {
-        TiqrClient(keystore: keystore, http: http, wire: wire, now: now)
+        TiqrClient(keystore: keystore, http: tampering.wrapping(http), wire: wire, now: now)
     }
 
     /// The one link to act on. Where that takes opening the keystore, it gives flows that go on with it open.

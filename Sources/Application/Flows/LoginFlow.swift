@@ -16,8 +16,7 @@ package struct LoginFlow: Sendable {
         package var identity: String?
         package var isOffline: Bool = false
         package var changesPIN: Bool = false
-        package var sendsWrongResponse: Bool = false
-        /// For a batch, which takes no choices unless it asks anyway, and stops at a wrong PIN.
+        /// Set for a batch. It offers a choice of identity only if it asks about each login, and tries a wrong PIN once.
         package var isOneOfMany: Bool = false
 
         package init(_ arrival: Arrival) { self.arrival = arrival }
@@ -34,6 +33,8 @@ package struct LoginFlow: Sendable {
     private var request: Request
     private let canChoose: Bool
     private let gate: AccountGate?
+    /// An offline response passes through no transport, so `--wrong-response` is applied to it here.
+    private let showsWrongResponse: Bool
 
     package init(_ request: Request, in keystore: Keystore, flows: Flows) throws {
         var client = flows.client(for: keystore)
@@ -43,6 +44,7 @@ package struct LoginFlow: Sendable {
         self.request = request
         canChoose = try request.isOneOfMany ? attendance.decide(on: request.arrival) != .given : attendance.canAsk
         gate = request.isOneOfMany ? AccountGate() : nil
+        showsWrongResponse = flows.tampering.sendsWrongResponse
     }
 
     /// Whether each login is a question.
@@ -108,13 +110,12 @@ package struct LoginFlow: Sendable {
             try newPIN.then { newPIN in
                 var choices = LoginChoices(pin: pin)
                 choices.newPIN = newPIN
-                choices.sendsWrongResponse = request.sendsWrongResponse
                 return proceed(choices)
             }
         }
     }
 
-    /// Where a stray space would make it another PIN, the user hears of that, and gives it once more.
+    /// If a space before or after the PIN would count as part of it, warns and asks once more.
     private func pin(of identity: Identity) -> Step<SecretBytes?> {
         guard identity.hasPIN else { return .done(nil) }
         return .enter(.pin(identity)) { pin in
@@ -126,7 +127,8 @@ package struct LoginFlow: Sendable {
     private func respondOffline(_ login: PreparedLogin, _ choices: LoginChoices) -> Step<Outcome> {
         .work(.computingResponse) { _ in
             let (identity, response) = try client.respondOffline(to: login, choices: choices)
-            return .done(.response(response, of: identity, rival: login.promisingRival))
+            let shown = showsWrongResponse ? Tampering.wrong(insteadOf: response) : response
+            return .done(.response(shown, of: identity, rival: login.promisingRival))
         }
     }
 
@@ -141,9 +143,9 @@ package struct LoginFlow: Sendable {
         }
     }
 
-    private func recoveries(from error: any Error, _ login: PreparedLogin, _ choices: LoginChoices) -> [Recovery: Step<
-        Outcome
-    >.Next] {
+    private func recoveries(
+        from error: any Error, _ login: PreparedLogin, _ choices: LoginChoices
+    ) -> [Recovery: Step<Outcome>.Next] {
         if [.unreachable, .timeout, .tls].contains(FailureCode(of: error)) {
             return [.offline: { respondOffline(login, choices) }]
         }

@@ -4,8 +4,13 @@ import JSONCoding
 import SigningKeys
 import UAF
 
-/// One run of UAF's HTTPS transport profile. The server may ask for other operations on the way, but only the one that
-/// was wanted makes the run a success.
+/// One run of UAF's HTTPS transport profile: get a request, sign it, send the response, and repeat for each follow-up.
+///
+/// - An expired request is renewed once. If the user takes two minutes over a request that lives for one, the server is
+///   asked for another. If that expires too, the server's verdict stands.
+/// - Only the wanted operation makes a success: see `Tally`.
+/// - `--yes` covers only the caller's own text: see `checkApprovedText`.
+/// - A new key is kept if the server may have it: see `deliver`.
 package struct UAFExchange {
     package struct Outcome {
         package fileprivate(set) var status: UAFStatus = .ok
@@ -38,55 +43,39 @@ package struct UAFExchange {
 
     package func run() throws -> Outcome {
         var offer = try profile.request(wanted)
-        // Once is enough to make up for a slow answer. After that the server's verdict stands.
         var mayRenew = true
+        var tally = Tally(wanted: wanted)
         var outcome = Outcome()
-        var others: [UAFPurpose] = []
-        var wasAsked = false
-        var ownRefusal: UAFError?
-        var lastRefusal: UAFError?
         for _ in 0..<TransportProfile.mostOperations {
             let request = try UAFRequest(offer.message)
-            try checkText(of: request)
+            try checkApprovedText(of: request)
             let response = try uaf.sign(
                 offer.message, for: profile.facet, channelBinding: profile.channelBinding, rule: .unlessUnattended)
-            let isWithheld = mayRenew && response != nil && offer.hasExpired
-            if isWithheld { response.map(uaf.withdraw) }
-            let verdict = try isWithheld ? nil : response.map { try send($0, noting: &outcome) }
-            // A transaction that was sent may have been carried out, whatever the status says.
-            let wasTooLate =
-                verdict?.status.isExpiry == true && verdict?.followUp == nil && request.purpose != .transaction
-            if isWithheld || (mayRenew && wasTooLate) {
+            if mayRenew, let response, offer.hasExpired {
+                uaf.withdraw(response)
+                offer = try profile.request(request.purpose, replacing: offer)
+                mayRenew = false
+                continue
+            }
+            // A deregistration has no response, and so no verdict.
+            let verdict = try response.map { try send($0, noting: &outcome) }
+            if mayRenew, let verdict, verdict.callsForRenewal(of: request) {
                 do { offer = try profile.request(request.purpose, replacing: offer) } catch {
-                    throw verdict?.refusal ?? error
+                    throw verdict.refusal ?? error
                 }
                 mayRenew = false
                 continue
             }
             outcome.lifetimeMilliseconds = offer.lifetimeMilliseconds
-            if let verdict { lastRefusal = verdict.refusal }
-            if request.purpose == wanted || (wanted == .login && request.purpose == .transaction) {
-                wasAsked = true
-                ownRefusal = verdict?.refusal
-            } else {
-                others.append(request.purpose)
-            }
-            if let followUp = verdict?.followUp {
-                offer = followUp
-                continue
-            }
-            if let refusal = ownRefusal ?? lastRefusal { throw refusal }
-            guard wasAsked else { throw UAFError.otherOperations(done: others, wanted: wanted, profile.lastReply) }
-            if wanted == .deregistration, let mismatch = uaf.mismatch { throw mismatch }
-            if uaf.removed.contains(where: { $0.id == outcome.key?.id }) { outcome.key = nil }
-            outcome.reply = profile.lastReply
-            return outcome
+            tally.note(request.purpose, verdict: verdict)
+            guard let followUp = verdict?.followUp else { return try finish(outcome, tally) }
+            offer = followUp
         }
         throw UAFError.tooManyOperations
     }
 
-    /// A yes in advance was for the caller's own text, not for whatever the server makes of it.
-    private func checkText(of request: UAFRequest) throws {
+    /// `--yes --transaction "Pay 5"` approves that text. If the server sends "Pay 500" to be signed, nothing is signed.
+    private func checkApprovedText(of request: UAFRequest) throws {
         guard uaf.flows.attendance.isWaived, let transaction, let text = request.transaction,
             !text.isSameBytes(as: transaction)
         else { return }
@@ -94,23 +83,73 @@ package struct UAFExchange {
     }
 
     private func send(_ response: UAFResponse, noting outcome: inout Outcome) throws -> TransportProfile.Verdict {
-        let verdict: TransportProfile.Verdict
-        do {
-            verdict = try profile.send(response.message)
-            // The server may have stored a new key before it failed.
-            if response.pending != nil, verdict.status.isServerError, let failure = verdict.refusal { throw failure }
-        } catch {
-            defer { uaf.conclude(response, error: error) }
-            guard let pending = response.pending, !error.leftRequestUnsent else { throw error }
-            try pending.keep()
-            throw UAFError.registrationUnknown(cause: error)
-        }
-        if verdict.refusal == nil { try response.pending?.keep() }
-        uaf.conclude(response, error: verdict.refusal)
+        let verdict = try deliver(response)
         let tokens = [outcome.members, verdict.members].flatMap { $0["additionalTokens"].array ?? [] }
         outcome.status = verdict.status
         outcome.members = verdict.members + ["additionalTokens": tokens]
         outcome.key = try uaf.notify(status: verdict.status, of: UAFMessage(response.message))
         return verdict
+    }
+
+    /// Posts the response. After a timeout or status 1500 the server may have stored a new key, so that key is kept.
+    private func deliver(_ response: UAFResponse) throws -> TransportProfile.Verdict {
+        let verdict: TransportProfile.Verdict
+        do {
+            verdict = try profile.send(response.message)
+            if response.pending != nil, verdict.status.isServerError, let failure = verdict.refusal { throw failure }
+        } catch {
+            defer { uaf.conclude(response, error: error) }
+            guard let newKey = response.pending, !error.leftRequestUnsent else { throw error }
+            try newKey.keep()
+            throw UAFError.registrationUnknown(cause: error)
+        }
+        if verdict.refusal == nil { try response.pending?.keep() }
+        uaf.conclude(response, error: verdict.refusal)
+        return verdict
+    }
+
+    private func finish(_ outcome: Outcome, _ tally: Tally) throws -> Outcome {
+        try tally.checkSuccess(lastReply: profile.lastReply)
+        if wanted == .deregistration, let mismatch = uaf.mismatch { throw mismatch }
+        var outcome = outcome
+        if uaf.removed.contains(where: { $0.id == outcome.key?.id }) { outcome.key = nil }
+        outcome.reply = profile.lastReply
+        return outcome
+    }
+}
+
+/// Whether the operations of a run add up to the one that was wanted.
+///
+/// A server may have the user log in before a registration. If it stops after that login, the run has failed.
+private struct Tally {
+    private let wanted: UAFPurpose
+    private var wasWantedOffered: Bool = false
+    private var refusalOfWanted: UAFError?
+    private var refusalOfLast: UAFError?
+    private var others: [UAFPurpose] = []
+
+    init(wanted: UAFPurpose) { self.wanted = wanted }
+
+    mutating func note(_ purpose: UAFPurpose, verdict: TransportProfile.Verdict?) {
+        if let verdict { refusalOfLast = verdict.refusal }
+        // A confirmed transaction is a login too, but a plain login confirms no transaction.
+        if purpose == wanted || (wanted == .login && purpose == .transaction) {
+            wasWantedOffered = true
+            refusalOfWanted = verdict?.refusal
+        } else {
+            others.append(purpose)
+        }
+    }
+
+    func checkSuccess(lastReply: HTTPResponse?) throws {
+        if let refusal = refusalOfWanted ?? refusalOfLast { throw refusal }
+        guard wasWantedOffered else { throw UAFError.otherOperations(done: others, wanted: wanted, lastReply) }
+    }
+}
+
+extension TransportProfile.Verdict {
+    /// A login that gets status 1408 is worth another request. A payment is not: it may have been made all the same.
+    fileprivate func callsForRenewal(of request: UAFRequest) -> Bool {
+        status.isExpiry && followUp == nil && request.purpose != .transaction
     }
 }

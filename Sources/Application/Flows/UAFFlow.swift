@@ -33,7 +33,7 @@ package final class UAFFlow {
         self.frontEnd = frontEnd
     }
 
-    /// It reads no keystore, so it goes by what would open one.
+    /// Discovery opens no keystore, so it claims user verification if a passphrase file was given.
     package var discoveryData: JSONObject {
         let isVerified = request.assumesVerified || flows.access.passphraseFile != nil
         return AuthenticatorDescription(aaid: request.aaid, isUserVerified: isVerified).discoveryData
@@ -46,12 +46,13 @@ package final class UAFFlow {
             opened = try flows.keystoreWithoutAsking()
             _ = try client.prepare(checked, in: opened)
             return nil
-        } catch let error where Self.isAnswer(error) { return error }
+        } catch { return try Self.refusal(error) }
     }
 
-    /// Whether UAF has an error code for it, so that it is an answer to the message, and not a failure to give one.
-    private static func isAnswer(_ error: any Error) -> Bool {
-        [.input, .identity, .connection, .user].contains(FailureCode(of: error).category)
+    /// The error as an answer to the message, if UAF has an error code for it. Others, such as a locked keystore, are thrown.
+    private static func refusal(_ error: any Error) throws -> any Error {
+        guard [.input, .identity, .connection, .user].contains(FailureCode(of: error).category) else { throw error }
+        return error
     }
 
     /// For a response that the caller takes to the server. Nil for a deregistration.
@@ -63,7 +64,7 @@ package final class UAFFlow {
         return response?.message
     }
 
-    /// For a status that the caller only claims, where `notify` takes one that came from the server.
+    /// Acts on a server's status that the caller passes on. We did not see the server say it, so a refusal needs consent.
     package func act(onReported status: UAFStatus, of message: UAFMessage, rule: Attendance.Rule) throws {
         let sent = try SentResponse(message)
         if status.failureCode != nil || rule == .unlessWaived {
@@ -96,7 +97,7 @@ package final class UAFFlow {
                 let binding = try callback.nested("channelBindings").object ?? [:]
                 let response = try process(message, for: Facet(origin), channelBinding: binding, rule: .unlessWaived)
                 members["message"] = message.answer(with: response).jsonText.json
-            } catch let error where Self.isAnswer(error) { refusal = error }
+            } catch { refusal = try Self.refusal(error) }
         }
         let code = refusal.map(UAFErrorCode.init(of:)) ?? .noError
         return (try callback.replyURL(["errorCode": code.rawValue] + members), refusal)
@@ -139,7 +140,7 @@ package final class UAFFlow {
         opened?.log(response.event(failure: error.map(FailureCode.init(of:))))
     }
 
-    /// Returns the key if it is still there.
+    /// Confirms or deletes the key that signed `message`, as the status says. Returns it unless it was deleted.
     func notify(status: UAFStatus, of message: UAFMessage) throws -> SigningKey? {
         let sent = try SentResponse(message)
         opened = try opened ?? frontEnd.run(flows.existingKeystore())
@@ -154,9 +155,10 @@ package final class UAFFlow {
     func withdraw(_ response: UAFResponse) { if response.pending != nil { opened?.discard(response.key) } }
 
     private func newKeystore() throws -> Keystore {
-        do { return try frontEnd.run(flows.keystoreCreatingIfMissing()) } catch let error
-            where [.inputRequired, .locked].contains(FailureCode(of: error))
-        { throw NoWayToVerifyUser(cause: error) }
+        do { return try frontEnd.run(flows.keystoreCreatingIfMissing()) } catch {
+            let isNobodyThere = [.inputRequired, .locked].contains(FailureCode(of: error))
+            throw isNobodyThere ? NoWayToVerifyUser(cause: error) : error
+        }
     }
 
     private var client: UAFClient {

@@ -22,7 +22,7 @@ package enum Check: String, CaseIterable, Sendable {
     case lockout
     case errorPages = "error-pages"
 
-    /// Whether its flaw is a weakness, and not yet a way in.
+    /// Whether finding this flaw is only a warning: it weakens the server, but lets nobody in by itself.
     var onlyWarns: Bool {
         [.shortSecret, .malformedSecret, .wrongUserID, .loginByGET, .lockout, .errorPages].contains(self)
     }

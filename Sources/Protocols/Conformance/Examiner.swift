@@ -65,14 +65,14 @@ final class Examiner {
         return account
     }
 
-    /// The one that `enroll` and `login` judge.
+    /// The account that the checks `enroll` and `login` are made with.
     func firstAccount() throws -> TestAccount {
         let account = try first ?? enroll(nextUser())
         first = account
         return account
     }
 
-    /// A new one, unless the server does not enrol a named user twice.
+    /// A newly enrolled account, unless the server does not enrol a named user twice.
     func freshAccount() throws -> TestAccount {
         let user = nextUser()
         do { return try enroll(user) } catch {

@@ -7,7 +7,7 @@ package struct Exchange: Sendable {
     /// The method, the URL and the form.
     package let request: String
     package let reply: HTTPResponse
-    /// Read before the reply was masked.
+    /// What the reply meant before it was masked.
     package let meaning: ServerReply
 
     init(_ request: HTTPRequest, _ reply: HTTPResponse, maskedBody: Bytes) {

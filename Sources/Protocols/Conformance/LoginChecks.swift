@@ -133,7 +133,7 @@ extension Examiner {
         let account = try firstAccount()
         let madeUp = Answer(
             url: account.offer.loginURL, sessionKey: "not-hex", user: Self.randomUser(), response: "none")
-        func logIn(_ spoil: @escaping (inout Wire) -> Void) -> () throws -> Exchange? {
+        func logIn(_ spoil: @escaping (inout Tampering) -> Void) -> () throws -> Exchange? {
             { try self.phone.send((try? self.rightAnswer(for: account)) ?? madeUp, changing: spoil) }
         }
         func enroll(_ text: String) -> () throws -> Exchange? {
@@ -148,12 +148,13 @@ extension Examiner {
                 { try self.phone.fetch(account.linkURL).0 },
                 { try self.phone.register(account.secret, at: account.offer.enrollmentURL) },
                 logIn { $0.setFields["userId"] = madeUp.user }, logIn { $0.omittedFields.append("response") },
-                logIn { $0.omittedFields = Wire.fieldNames }, { try self.phone.send(madeUp) },
+                logIn { $0.omittedFields = Tampering.fieldNames }, { try self.phone.send(madeUp) },
                 { try self.phone.sendByGET(madeUp) },
             ] + Self.malformedSecrets.map(enroll)
         var doubt: (any Error)?
         for probe in probes where phone.exchangeWithStackTrace == nil {
-            do { try probe()?.checkJudged() } catch let error where FailureCode(of: error) != .timeout {
+            do { try probe()?.checkJudged() } catch {
+                guard FailureCode(of: error) != .timeout else { throw error }
                 doubt = doubt ?? error
             }
         }
@@ -163,7 +164,7 @@ extension Examiner {
     }
 
     private func guess(at answer: Answer) throws -> Exchange {
-        try phone.send(answer) { $0.setFields["response"] = Wire.wrong(insteadOf: answer.response) }
+        try phone.send(answer) { $0.setFields["response"] = Tampering.wrong(insteadOf: answer.response) }
     }
 
     private func race(_ answer: Answer) -> [Result<Exchange, any Error>] {

@@ -15,7 +15,7 @@ package protocol LinkSupply {
 
 /// An enrolment that the server accepted. It lasts only as long as the run.
 struct TestAccount {
-    /// As the links are asked for. The server's identifier may be another.
+    /// The name that fills `{user}`. The server may give the account another identifier.
     let user: String
     let linkURL: WebURL
     let offer: EnrollmentOffer
@@ -37,11 +37,14 @@ struct Answer: Sendable {
 final class Phone: Sendable {
     private let http: any Transport
     private let wire: Wire
+    /// The user's own changes, to which a check adds its own.
+    private let tampering: Tampering
     private let firstStackTrace: Mutex<Exchange?> = Mutex(nil)
 
-    init(http: any Transport, wire: Wire) {
+    init(http: any Transport, wire: Wire, tampering: Tampering) {
         self.http = http
         self.wire = wire
+        self.tampering = tampering
     }
 
     var exchangeWithStackTrace: Exchange? { firstStackTrace.withLock { $0 } }
@@ -63,9 +66,9 @@ final class Phone: Sendable {
 
     /// - Parameter text: Sent in place of the secret's hex digits.
     func register(_ secret: SecretBytes, at url: WebURL, spelled text: String? = nil) throws -> Exchange {
-        var wire = wire
-        if let text { wire.setFields["secret"] = text }
-        let request = try wire.registration(of: secret, at: url)
+        var tampering = tampering
+        if let text { tampering.setFields["secret"] = text }
+        let request = try tampering.applied(to: wire.registration(of: secret, at: url))
         let reply = try http.send(request)
         return noting(Exchange(request, reply, maskedBody: try Masking.reply(reply.body, toPostOf: secret, at: url)))
     }
@@ -80,7 +83,7 @@ final class Phone: Sendable {
         return TestAccount(user: user, linkURL: linkURL, offer: offer, secret: secret, registration: exchange)
     }
 
-    /// The right one, whomever the link names.
+    /// The account's correct answer, even if the link names another user.
     func answer(to challenge: AuthenticationChallenge, as account: TestAccount) throws -> Answer {
         let suite = account.offer.metadata.suite
         let input: OCRAInput
@@ -94,14 +97,14 @@ final class Phone: Sendable {
             url: account.offer.loginURL, sessionKey: challenge.sessionKey, user: account.identifier, response: response)
     }
 
-    func send(_ answer: Answer, changing change: (inout Wire) -> Void = { _ in }) throws -> Exchange {
-        var wire = wire
-        change(&wire)
-        return try send(request(for: answer, on: wire), masking: answer)
+    func send(_ answer: Answer, changing change: (inout Tampering) -> Void = { _ in }) throws -> Exchange {
+        var tampering = tampering
+        change(&tampering)
+        return try send(tampering.applied(to: request(for: answer)), masking: answer)
     }
 
     func sendByGET(_ answer: Answer) throws -> Exchange {
-        var request = request(for: answer, on: wire)
+        var request = try tampering.applied(to: request(for: answer))
         let form = request.body?.read { String(lossy: $0) } ?? ""
         request.url = try WebURL(Form.adding(form, to: answer.url.text))
         request.body = nil
@@ -111,7 +114,7 @@ final class Phone: Sendable {
         return try send(request, masking: answer)
     }
 
-    private func request(for answer: Answer, on wire: Wire) -> HTTPRequest {
+    private func request(for answer: Answer) -> HTTPRequest {
         wire.login(at: answer.url, sessionKey: answer.sessionKey, user: answer.user, response: answer.response)
     }
 

@@ -5,7 +5,7 @@ import TiqrClient
 /// One run of the checks against one server. It opens no keystore.
 package final class ServerCheck {
     package struct Plan: Sendable {
-        /// With none, each check makes up its own.
+        /// If no user is named, each check makes up a random one.
         package var users: [String] = []
         package var chosen: Set<Check> = Set(Check.allCases)
         package var waitMilliseconds: Int?
@@ -18,8 +18,8 @@ package final class ServerCheck {
     package private(set) var ending: (any Error)?
     private let examiner: Examiner
 
-    package init(_ plan: Plan, links: any LinkSupply, http: any Transport, wire: Wire) {
-        examiner = Examiner(plan, links: links, phone: Phone(http: http, wire: wire))
+    package init(_ plan: Plan, links: any LinkSupply, http: any Transport, wire: Wire, tampering: Tampering) {
+        examiner = Examiner(plan, links: links, phone: Phone(http: http, wire: wire, tampering: tampering))
     }
 
     /// Nil when all are done.

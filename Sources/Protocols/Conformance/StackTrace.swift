@@ -12,7 +12,7 @@ enum StackTrace {
     ]
     private static let longestPath: Int = 120
 
-    /// The text from the first sign on.
+    /// The text from the first sign of a stack trace on.
     static func find(in text: Bytes) -> ArraySlice<UInt8>? {
         if let start = headings.compactMap(text.offset(of:)).min() { return text[start...] }
         guard let dot = text.indices.first(where: { text[$0].is(".") && isFrame(text[$0...]) }) else { return nil }

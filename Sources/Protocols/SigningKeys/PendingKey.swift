@@ -10,7 +10,7 @@ package struct PendingKey: Sendable {
     private let scalar: SecretBytes
     private let keystore: Keystore
 
-    /// Stores it.
+    /// Stores the key.
     package init(_ key: SigningKey, pair: CurvePrivateKey, in keystore: Keystore) throws {
         self.key = key
         self.keystore = keystore

@@ -51,7 +51,7 @@ package struct SigningKey: Sendable, Equatable {
             enrolledAt: .now, details: details)
     }
 
-    /// Under which all keys of a site are filed.
+    /// The index term by which all keys of a site are found.
     package static func term(_ kind: Kind, site: String) -> String { Record.term(kind.rawValue, "site", site) }
 
     package var id: String { record.id }

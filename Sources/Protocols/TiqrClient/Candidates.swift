@@ -50,7 +50,8 @@ package struct Candidates: Sendable {
         return ranked.sorted(by: <).compactMap { identitiesByID[$0.id] }
     }
 
-    /// A better spelling decides only within one server. Otherwise a stranger could shadow an identity by claiming it.
+    /// Of one server's identities, keeps those whose names match the link most closely. Servers are not compared, or a
+    /// stranger's server could hide an identity by enrolling a closer spelling of its name.
     private static func bestSpelled(among identities: [Identity], for challenge: AuthenticationChallenge) -> [Identity]
     {
         guard identities.count > 1 else { return identities }
@@ -96,7 +97,7 @@ extension Candidates {
             found.damaged += more.damaged
         }
         let damagedRivals = found.damaged
-        // Before anyone is told that an identity is missing, make sure that it is not just the index.
+        // A damaged index could hide the identity, so a small keystore is searched in full before it is called missing.
         if found.records.isEmpty, records.isSmall { found = try records.all() }
         let identities = found.records.compactMap(Identity.init).filter {
             challenge.fits(service: $0.service, user: $0.user)

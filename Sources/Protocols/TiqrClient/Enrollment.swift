@@ -73,11 +73,12 @@ extension TiqrClient {
     package func commit(
         _ enrollment: PreparedEnrollment, choices: EnrollmentChoices, cancellation: Cancellation? = nil
     ) throws -> Success {
-        let secret = try wire.givenSecret.map(SecretBytes.init) ?? choices.secret ?? .random(count: Wire.secretBytes)
+        let secret =
+            try http.tampering?.givenSecret.map(SecretBytes.init) ?? choices.secret ?? .random(count: Wire.secretBytes)
         let request = try wire.registration(of: secret, at: enrollment.enrollmentURL)
         var pending = try PendingSecret(secret, for: enrollment, choices, by: self)
         try cancellation?.check()
-        let isKept = wire.sendsSecret
+        let isKept = http.tampering?.sendsSecret ?? true
         if isKept { try pending.store() }
 
         var reply: HTTPResponse

@@ -11,7 +11,6 @@ package struct LoginChoices: Sendable {
     package var pin: SecretBytes?
     /// Set only if the server accepts this login, the one proof that `pin` was right.
     package var newPIN: SecretBytes?
-    package var sendsWrongResponse: Bool = false
 
     package init(pin: SecretBytes? = nil) { self.pin = pin }
 }
@@ -39,7 +38,7 @@ extension TiqrClient {
         identity: Identity, response: String
     ) {
         let (login, secret) = try presentSecret(for: approved, pin: choices.pin)
-        let response = try response(to: login, secret: secret, choices)
+        let response = try response(to: login, secret: secret)
         return (used(login.identity, for: .offline), response)
     }
 
@@ -51,8 +50,8 @@ extension TiqrClient {
         let (login, secret) = try presentSecret(for: approved, pin: choices.pin)
         let request = try wire.login(
             at: loginURL(of: login.identity), sessionKey: login.challenge.sessionKey,
-            user: login.identity.user.description, response: response(to: login, secret: secret, choices))
-        let sabotage = Sabotage(sendsWrongResponse: choices.sendsWrongResponse, wire: wire)
+            user: login.identity.user.description, response: response(to: login, secret: secret))
+        let sabotage = http.tampering?.sabotage
         try cancellation?.check()
         let sentAt = now()
         let reply = try send(request, for: login, at: sentAt, sabotage: sabotage, cancellation: cancellation)
@@ -97,7 +96,7 @@ extension TiqrClient {
         }
     }
 
-    /// Returns only a reply that says yes.
+    /// Returns the reply if the server accepted the login. Any other outcome is entered in the history, and thrown.
     private func send(
         _ request: HTTPRequest, for login: PreparedLogin, at sentAt: Timestamp, sabotage: Sabotage?,
         cancellation: Cancellation?
@@ -146,9 +145,8 @@ extension TiqrClient {
         return (login, try mask.apply(to: opened.secret, pin: pin))
     }
 
-    private func response(to login: PreparedLogin, secret: SecretBytes, _ choices: LoginChoices) throws -> String {
-        let right = try secret.read { try login.suite.response(key: $0, input: login.input) }
-        let response = choices.sendsWrongResponse ? Wire.wrong(insteadOf: right) : right
+    private func response(to login: PreparedLogin, secret: SecretBytes) throws -> String {
+        let response = try secret.read { try login.suite.response(key: $0, input: login.input) }
         try http.policy.trace?.note(response: response, to: login.input, in: login.suite, key: secret)
         return response
     }

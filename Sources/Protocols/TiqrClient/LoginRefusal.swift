@@ -1,28 +1,11 @@
 import HTTPTransport
 import TiqrProtocol
 
-/// How a tester has spoiled a login on purpose. Its outcome then says nothing about the secret.
-package enum Sabotage: Sendable, Equatable {
-    case wrongResponse
-    case omitted(field: String)
-    case set(field: String)
-
-    init?(sendsWrongResponse: Bool, wire: Wire) {
-        if sendsWrongResponse {
-            self = .wrongResponse
-        } else if let field = ["operation", "sessionKey", "userId", "response"].first(where: wire.alters) {
-            self = wire.omittedFields.contains(field) ? .omitted(field: field) : .set(field: field)
-        } else {
-            return nil
-        }
-    }
-}
-
 /// A login that the server did not accept, with what is known of the reason.
 package struct LoginRefusal: Sendable {
     package enum Suspect: Sendable, Equatable {
         case sabotage(Sabotage)
-        /// The secret has stepped back, or would have if the keystore could be written.
+        /// The secret is probably not the server's, and the account has another. `isNextInLine`: the next login uses it.
         case secret(next: Identity, isNextInLine: Bool)
         case cutLink
         /// Servers compute `QA` and `S512` in more than one way.
@@ -34,7 +17,7 @@ package struct LoginRefusal: Sendable {
     package let reply: HTTPResponse
     package let login: PreparedLogin
     let sabotage: Sabotage?
-    /// Whether the keystore could be told.
+    /// Whether the refusal was written to the keystore.
     var isNoted: Bool = false
 
     /// Whether the response may have been judged wrong, with an attempt still left.
@@ -64,12 +47,13 @@ package struct LoginRefusal: Sendable {
         mayBeTriedAgain && sabotage == nil && !countsAgainstSecret ? login.promisingRival : nil
     }
 
-    /// Whether the server judged the response itself, which a wrong PIN spoils too.
+    /// Whether the server found the response wrong, be it through the secret or the PIN.
     var isAboutResponse: Bool {
         if case .invalidResponse = meaning { sabotage == nil } else { countsAgainstSecret }
     }
 
-    /// A wrong PIN looks like a wrong secret, and eduID's bare refusal has other causes too. Neither outweighs a proof.
+    /// Whether the account's next secret should be tried first from now on. A secret that has worked keeps its place
+    /// if the cause may be another: a wrong PIN, or a refusal without a reason, as eduID gives.
     var countsAgainstSecret: Bool {
         guard sabotage == nil else { return false }
         return switch meaning {

@@ -3,6 +3,8 @@ import Keystore
 import TiqrProtocol
 
 /// What a login reads from the keystore, kept from one line of a batch to the next.
+///
+/// Without `candidates` a line would cost over half as much again, and without `secrets` a quarter more.
 struct Lookups: Sendable {
     /// The accounts that a link may be for.
     struct Names: Hashable, Sendable {

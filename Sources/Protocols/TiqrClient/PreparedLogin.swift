@@ -4,8 +4,6 @@ import TiqrProtocol
 
 /// A login that is ready to be approved. Nothing has been sent.
 package struct PreparedLogin: Sendable {
-    private static let suites: Memo<String, OCRASuite> = Memo()
-
     package let identity: Identity
     package let challenge: AuthenticationChallenge
     /// Whether the user named this very secret. Otherwise it is the one that is first in line when the login is sent.
@@ -24,7 +22,7 @@ package struct PreparedLogin: Sendable {
         self.line = line
         fallback = line.records.first { $0.id != identity.id }.flatMap(Identity.init)
         do {
-            suite = try Self.suites.value(for: identity.suite) { try OCRASuite(identity.suite) }
+            suite = try OCRASuite(identity.suite)
             input = try challenge.input(for: suite)
         } catch let error as OCRAError { throw LoginError.linkDoesNotFit(suite: identity.suite, error) }
         guard !(hasShortChallenge && challenge.endsInChallenge) else {

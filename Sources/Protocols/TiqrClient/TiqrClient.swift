@@ -19,6 +19,7 @@ package struct TiqrClient: Sendable {
     package let http: any Transport
     package let wire: Wire
     let now: @Sendable () -> Timestamp
+    /// Parsing a login URL anew, for the question and for the request, would add a seventh to each line of a batch.
     let admittedURLs: Memo<Identifier, WebURL> = Memo()
     private(set) var lookups: Lookups?
 

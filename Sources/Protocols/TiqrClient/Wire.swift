@@ -28,12 +28,8 @@ package struct EnrollmentOffer: Sendable {
     }
 }
 
-/// Tiqr's three requests, with what the user wants added, changed or left out.
+/// Tiqr's three requests.
 package struct Wire: Sendable {
-    package static let fieldNames: [String] = [
-        "operation", "secret", "sessionKey", "userId", "response", "language", "notificationType",
-        "notificationAddress",
-    ]
     package static let secretBytes: Int = 32
     private static let getHeaders: [HTTPHeader] = [("Accept", "application/json"), ("X-TIQR-Protocol-Version", "2")]
     private static let postHeaders: [HTTPHeader] = getHeaders + [("Content-Type", Form.contentType)]
@@ -41,22 +37,9 @@ package struct Wire: Sendable {
     package var language: String = "en"
     package var notificationType: String = ""
     package var notificationAddress: String = ""
-    package var omittedFields: [String] = []
-    /// A tester's own values. Each takes the place of ours, or is added.
-    package var setFields: [String: String] = [:]
     package var headers: [HTTPHeader] = []
 
     package init() {}
-
-    /// A server cannot come to hold a secret that is left out of the request, or that is not hex.
-    package var sendsSecret: Bool { !alters("secret") || givenSecret != nil }
-
-    var givenSecret: Bytes? { setFields["secret"].flatMap { $0.isEmpty ? nil : Hex.decode($0.utf8) } }
-
-    /// Well-formed, and as near to the right one as a wrong one can be.
-    package static func wrong(insteadOf response: String) -> String {
-        response.dropLast() + (response.last == "0" ? "1" : "0")
-    }
 
     /// Sending it spends the link.
     package func metadataRequest(_ linkURL: WebURL) -> HTTPRequest {
@@ -70,11 +53,9 @@ package struct Wire: Sendable {
     package func registration(of secret: SecretBytes, at url: WebURL) throws -> HTTPRequest {
         // The secret is the last field, so that it can be added in guarded memory.
         let start = form(operation: "register", [("secret", "")])
-        let isOurs = !alters("secret")
-        var request = post(isOurs ? .secret(try secret.hexEncoded(after: start)) : .plain(start.bytes), to: url)
+        var request = post(.secret(try secret.hexEncoded(after: start)), to: url)
         request.hasSecretURL = true
-        request.maskedBody =
-            isOurs ? start + Trace.mask : String(lossy: try Masking.reply(start.bytes, toPostOf: secret, at: url))
+        request.maskedBody = start + Trace.mask
         // An error page may quote the request and its URL, so a trace shows only the protocol's own replies.
         request.maskReply = { body in
             guard ServerReply(status: 200, body: body) != .unrecognized else { return nil }
@@ -85,14 +66,11 @@ package struct Wire: Sendable {
 
     package func login(at url: WebURL, sessionKey: String, user: String, response: String) -> HTTPRequest {
         let start = form(operation: "login", [("sessionKey", sessionKey), ("userId", user), ("response", "")])
-        let sendsResponse = !alters("response")
-        var request = post(.plain((sendsResponse ? start + response : start).bytes), to: url)
-        request.maskedBody = sendsResponse ? start + Trace.mask : start
+        var request = post(.plain((start + response).bytes), to: url)
+        request.maskedBody = start + Trace.mask
         request.maskReply = { String(lossy: $0.replacing(text: response, with: Trace.mask)) }
         return request
     }
-
-    func alters(_ field: String) -> Bool { omittedFields.contains(field) || setFields[field] != nil }
 
     private func post(_ body: HTTPRequest.Body, to url: WebURL) -> HTTPRequest {
         var request = HTTPRequest(url, headers: Self.postHeaders, body: body)
@@ -106,10 +84,6 @@ package struct Wire: Sendable {
             ("operation", operation), ("language", language), ("notificationType", notificationType),
             ("notificationAddress", notificationAddress),
         ]
-        guard !setFields.isEmpty || !omittedFields.isEmpty else { return Form.encode(first + last) }
-        let added = setFields.keys.sorted().filter { name in !(first + last).contains { $0.name == name } }
-        let fields = first + added.map { (name: $0, value: "") } + last
-        return Form.encode(
-            fields.filter { !omittedFields.contains($0.name) }.map { ($0.name, setFields[$0.name] ?? $0.value) })
+        return Form.encode(first + last)
     }
 }

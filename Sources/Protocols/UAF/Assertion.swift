@@ -84,7 +84,7 @@ package struct SignedData {
     }
 }
 
-/// A response that was sent, as far as housekeeping needs it.
+/// What is needed of a sent response to find its key again, and confirm or delete it.
 package struct SentResponse {
     package let isRegistration: Bool
     package let appID: String

@@ -29,7 +29,7 @@ package final class TransportProfile {
     package struct Offer {
         package let message: UAFMessage
         package fileprivate(set) var lifetimeMilliseconds: Int?
-        /// As it came.
+        /// The request as the server wrote it, to send back as `previousRequest`.
         fileprivate let text: String
         private let age: Stopwatch = Stopwatch()
 

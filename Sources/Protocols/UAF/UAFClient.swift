@@ -11,7 +11,7 @@ package struct PreparedUAF {
     package let request: UAFRequest
     package let facet: Facet
     package let appID: String
-    /// To choose from for signing, or to delete.
+    /// The keys that could sign an authentication, or that a deregistration would delete.
     package fileprivate(set) var keys: [SigningKey] = []
     /// Why a deregistration finds nothing to delete, if the user has a key under another AAID.
     package fileprivate(set) var mismatch: UAFError?

@@ -7,7 +7,7 @@ package protocol UMFAServer {
     var origin: WebAuthnOrigin { get }
     func creationOptions(for user: String) throws -> JSON
     func requestOptions(for user: String) throws -> JSON
-    /// These two return the server's token, if it gives one.
+    /// `register` and `verify` return the server's token, if it gives one.
     func register(_ credential: JSONObject, for user: String) throws -> String?
     func verify(_ credential: JSONObject, for user: String) throws -> String?
 }

@@ -16,7 +16,7 @@ package struct WebAuthnAuthenticator: Sendable {
 
     package init(isUserVerified: Bool) { self.isUserVerified = isUserVerified }
 
-    /// Under which a credential is filed for the user that asked for it at an origin.
+    /// The index term by which a user's credentials at an origin are found.
     package static func term(user: String, at origin: WebAuthnOrigin) -> String {
         Record.term(SigningKey.Kind.webAuthn.rawValue, "user", origin.text, user)
     }

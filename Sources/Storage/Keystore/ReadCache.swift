@@ -14,7 +14,7 @@ package final class ReadCache<Key: Hashable & Sendable, Value: Sendable>: Sendab
 
     /// `read` has to depend on nothing but the key and the records.
     package func value(for key: Key, otherwise read: (Transaction) throws -> Value) throws -> Value {
-        // Taken before the read, so a change that comes in between gives a version that is never asked for again.
+        // The version is taken first. If the file changes during the read, the next call sees a new version and reads again.
         guard let version = FileVersion(at: keystore.path), version.isSettled else { return try keystore.read(read) }
         return try answers.value(for: Question(key: key, version: version)) { try keystore.read(read) }
     }

@@ -97,7 +97,6 @@ extension Context {
         request.identity = arguments[.identity]
         request.isOffline = arguments.has(.offline)
         request.changesPIN = arguments.has(.changePIN)
-        request.sendsWrongResponse = arguments.has(.wrongResponse)
         request.isOneOfMany = arguments.has(.batch)
         return request
     }

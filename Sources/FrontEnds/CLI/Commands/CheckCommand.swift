@@ -61,7 +61,8 @@ extension Context {
             enrollments: origin(.enrollURL, or: .enrollCommand), logins: origin(.loginURL, or: .loginCommand),
             policy: policy, headers: flows.wire.headers,
             commandSeconds: arguments.has(.timeout) ? policy.timeoutSeconds : Self.commandSeconds)
-        return ServerCheck(plan, links: links, http: HTTPClient(policy: policy), wire: flows.wire)
+        return ServerCheck(
+            plan, links: links, http: HTTPClient(policy: policy), wire: flows.wire, tampering: flows.tampering)
     }
 
     private func checks(namedBy option: Option) throws -> Set<Check> {

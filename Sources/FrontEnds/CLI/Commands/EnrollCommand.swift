@@ -34,7 +34,7 @@ extension Context {
             EnrollmentFlow.prepare(request, for: challenge, flows: flows) { try flows.keystoreCreatingIfMissing() })
         let success = try run(flow.start(challenge))
         try Expectation(arguments)?.checkSuccess(success.json)
-        guard flows.wire.sendsSecret else {
+        guard flows.tampering.sendsSecret else {
             return try console.done(success.json, "The server said yes, but no secret was sent, so none is kept.")
         }
         try console.done(success.json, success.identity.enrolledMessage(as: console.user(of: success.identity)))

@@ -143,7 +143,8 @@ extension Context {
         let exchange = try UAFExchange(
             purpose, transaction: arguments[.transaction], by: uaf, on: webSession(for: flows),
             endpoints: endpoints)
-        do { return try exchange.run() } catch let error where !uaf.removed.isEmpty {
+        do { return try exchange.run() } catch {
+            guard !uaf.removed.isEmpty else { throw error }
             var failure = Failure(error)
             failure.siblings["removed"] = uaf.removed.map(\.id).json
             throw failure

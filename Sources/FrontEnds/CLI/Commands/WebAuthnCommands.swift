@@ -1,8 +1,6 @@
-import Consent
 import Encodings
 import Flows
 import JSONCoding
-import Keystore
 import SafeText
 import UMFACore
 import Unlocking
@@ -32,14 +30,7 @@ extension Command {
             options.attests =
                 try arguments.read(.attestation, expected: "none or packed") { ["none": false, "packed": true][$0] }
                 ?? options.attests
-            let existing = try context.run(flows.existingKeystore())
-            let authenticator = WebAuthnAuthenticator(isUserVerified: context.isUserVerified(by: existing, flows))
-            try authenticator.prepare(options, in: existing)
-            try context.approve(.create, options.ceremony, user: options.userName, flows)
-            let keystore = try existing ?? context.run(flows.keystoreCreatingIfMissing())
-            let (credential, pending) = try authenticator.create(options, in: keystore)
-            keystore.log(pending.key.event(.enroll))
-            try context.console.write(json: credential)
+            try context.console.write(json: context.webAuthn(flows).create(options))
         },
         Command(
             "webauthn get", summary: "Answer the WebAuthn login options on stdin",
@@ -49,48 +40,27 @@ extension Command {
             let ceremony = try Ceremony(
                 request: context.readJSONMessage(for: flows), at: WebAuthnOrigin(arguments.value(.origin)),
                 signsChallengeAsText: arguments.has(.challengeAsText))
-            let keystore = try context.run(flows.requiredKeystore())
-            let authenticator = WebAuthnAuthenticator(isUserVerified: context.isUserVerified(by: keystore, flows))
-            let fitting = try authenticator.prepare(ceremony, in: keystore)
-            let key = try context.run(flows.key(among: fitting, of: arguments[.user], named: arguments[.identity]))
-            try context.approve(.logIn, ceremony, user: key.user, flows)
-            let credential = try authenticator.get(ceremony, with: key, in: keystore)
-            keystore.log(key.event(.login))
+            let credential = try context.webAuthn(flows).get(
+                ceremony, user: arguments[.user], key: arguments[.identity])
             try context.console.write(json: credential)
         },
     ]
 
     static let umfa: [Command] = [
-        operation("enroll", "Enrol over WebAuthn, and print the token") { context, flows, server in
-            let keystore = try context.run(flows.keystoreCreatingIfMissing())
-            let operations = context.operations(at: server, keystore, flows)
-            let options = try operations.prepareEnrollment(in: keystore)
-            try context.approve(.enroll, options.ceremony, user: options.userName, flows)
-            try context.report(operations.commit(options, in: keystore), from: server)
+        operation("enroll", "Enrol over WebAuthn, and print the token") { context, flow, server in
+            try context.report(flow.enroll(), from: server)
         },
-        operation("auth", "Log in over WebAuthn, and print the token", options: [.identity]) { context, flows, server in
-            let keystore = try context.run(flows.requiredKeystore())
-            let operations = context.operations(at: server, keystore, flows)
-            let login = try operations.prepareLogin(with: context.arguments[.identity], in: keystore)
-            try context.approve(.logIn, login.ceremony, user: login.key.user, flows)
-            try context.report(operations.commit(login, in: keystore), from: server)
+        operation("auth", "Log in over WebAuthn, and print the token", options: [.identity]) { context, flow, server in
+            try context.report(flow.logIn(keyID: context.arguments[.identity]), from: server)
         },
-        operation("status", "Say whether this keystore has the user's credential") { context, flows, server in
-            let keystore = try context.run(flows.existingKeystore())
-            let key = try context.operations(at: server, keystore, flows).keys(in: keystore).first
+        operation("status", "Say whether this keystore has the user's credential") { context, flow, _ in
+            let key = try flow.enrolledKey()
             try context.console.result(
                 ["enrolled": key != nil, "credential": key?.json], text: key == nil ? "not enrolled" : "enrolled")
         },
-        operation("unenroll", "Delete the user's credentials from this keystore") { context, flows, server in
-            let keystore = try context.run(flows.requiredKeystore())
-            let operations = context.operations(at: server, keystore, flows)
-            let keys = try operations.keys(in: keystore)
-            guard let key = keys.first else { throw operations.notEnrolled }
-            try context.run(
-                flows.attendance.approval(
-                    of: .unenroll(origin: server.origin.text, user: key.user), under: .unlessUnattended))
-            try keystore.remove(keys: keys)
-            try context.console.done(["removed": keys.count], "Unenrolled.")
+        operation("unenroll", "Delete the user's credentials from this keystore") { context, flow, _ in
+            let removed = try flow.unenroll()
+            try context.console.done(["removed": removed.count], "Unenrolled.")
         },
         Command(
             "umfa validate-token", summary: "Ask a server whether a UMFA token is valid",
@@ -115,31 +85,23 @@ extension Command {
 
     private static func operation(
         _ action: String, _ summary: DisplayText, options: [Option] = [],
-        run: @escaping @Sendable (Context, Flows, ConformanceServer) throws -> Void
+        run: @escaping @Sendable (Context, UMFAFlow, ConformanceServer) throws -> Void
     ) -> Command {
         Command(
             "umfa \(action)", ["USER"], summary: summary,
             options: [.server.required, .assumeVerified] + options
-        ) {
-            context, flows in
-            try run(context, flows, ConformanceServer(context.webSession(for: flows)))
+        ) { context, flows in
+            let server = try ConformanceServer(context.webSession(for: flows))
+            try run(
+                context, UMFAFlow(user: context.arguments.operand(0), at: server, over: context.webAuthn(flows)), server
+            )
         }
     }
 }
 
 extension Context {
-    fileprivate func isUserVerified(by keystore: Keystore?, _ flows: Flows) -> Bool {
-        arguments.has(.assumeVerified) || flows.access.verifiesUser(openedAs: keystore)
-    }
-
-    fileprivate func approve(_ action: Question.WebAuthnAction, _ ceremony: Ceremony, user: String, _ flows: Flows)
-        throws
-    {
-        try run(flows.attendance.approval(of: .webAuthn(action, ceremony, user: user), under: .unlessUnattended))
-    }
-
-    fileprivate func operations(at server: ConformanceServer, _ keystore: Keystore?, _ flows: Flows) -> UMFAOperations {
-        UMFAOperations(server: server, user: arguments.operand(0), isUserVerified: isUserVerified(by: keystore, flows))
+    fileprivate func webAuthn(_ flows: Flows) -> WebAuthnFlow {
+        WebAuthnFlow(assumesVerified: arguments.has(.assumeVerified), flows: flows, frontEnd: self)
     }
 
     fileprivate func report(_ success: UMFAOperations.Success, from server: ConformanceServer) throws {

@@ -46,8 +46,9 @@ extension Context {
     /// Turns the failure of `work` into the result, if it is the one that `--expect` names.
     func expecting(_ work: () throws -> Void) throws {
         guard let expectation = try Expectation(arguments) else { return try work() }
-        // A wrong command line is no outcome.
-        do { try work() } catch let error where FailureCode(of: error) != .usage && !(error is Console.ClosedPipe) {
+        do { try work() } catch {
+            // A wrong command line or a closed pipe is not an outcome that a test can expect.
+            if FailureCode(of: error) == .usage || error is Console.ClosedPipe { throw error }
             let failure = Failure(error)
             try console.done(expectation.check(failure), "As expected, \(failure.code.rawValue): \(failure.message)")
         }

@@ -15,13 +15,14 @@ extension Flows {
         let access = try KeystoreAccess(
             path: arguments[.keystore], passphraseFile: arguments[.passphraseFile], keyFiles: arguments.all(.keyFile),
             slotPINFile: arguments[.slotPINFile],
-            // It drops every slot whose credential it is not given.
+            // `rekey` keeps only the ways to unlock that were used in this run, so it uses all that are given.
             takesEveryCredential: arguments.command?.name == Command.rekey.name, settings: context.settings,
             keeper: Agent())
         self.init(
             access: access, http: HTTPClient(policy: try TransportPolicy(context)),
             attendance: Attendance(context, hasCredentialFiles: access.hasCredentialFiles),
-            wire: try Wire(arguments))
+            wire: Wire(arguments))
+        tampering = try Tampering(arguments)
         unlockOptions.command = PassphraseCommand(
             arguments[.passphraseCommand] ?? Option.passphraseCommand.variable.flatMap(Environment.value)
                 ?? context.settings.passphraseCommand)
@@ -42,7 +43,7 @@ extension Attendance {
         isWaived = context.arguments.has(.yes)
         insistsOnAsking = context.arguments.has(.ask)
         obstacle = context.obstacle
-        // A script is held up only if a person is plainly reading its output.
+        // A question about a likely mistake would hang a script, so it is asked only where a person reads the output.
         let isWatched = !context.console.isJSON && (!isUnattended || Descriptor.standardOutput.isTerminal)
         asksAboutSlips = canAsk && (insistsOnAsking || (isWatched && !isWaived))
     }
@@ -72,11 +73,18 @@ extension TransportPolicy {
 }
 
 extension Wire {
-    fileprivate init(_ arguments: Arguments) throws {
+    fileprivate init(_ arguments: Arguments) {
         self.init()
         language = arguments[.language] ?? Language.ofLocale ?? language
         notificationType = arguments[.notificationType] ?? ""
         notificationAddress = arguments[.notificationAddress] ?? ""
+    }
+}
+
+extension Tampering {
+    fileprivate init(_ arguments: Arguments) throws {
+        self.init()
+        sendsWrongResponse = arguments.has(.wrongResponse)
         omittedFields = arguments.all(.omitField)
         guard omittedFields.allSatisfy(Self.fieldNames.contains) else {
             throw arguments.usage("--omit-field takes one of: \(Self.fieldNames.joined(separator: ", "))")
@@ -94,7 +102,7 @@ extension Wire {
 }
 
 extension Context {
-    /// They are checked here, so that a bad one costs no link.
+    /// The headers of `--header` and `--header-file`. A bad one fails here, before a one-time link is spent.
     fileprivate func givenHeaders(for flows: Flows) throws -> [HTTPHeader] {
         let file = try arguments[.headerFile].map { try readMessage(from: $0, for: flows).asUTF8 } ?? []
         return try (arguments.all(.header).map(\.bytes) + Lines(file).map(Bytes.init)).filter { !$0.trimmed.isEmpty }

@@ -28,8 +28,6 @@ struct MasterKey: Sendable {
     private(set) var header: KeystoreHeader
     private let cipher: AESGCM
     private let indexKey: SecretBytes
-    /// By the tag of their seal, so none is ever stale. They hold no secret, and are forgotten with the key.
-    let openedRecords: Memo<UInt128, Record> = Memo()
 
     private init(_ secret: SecretBytes, unchecked header: KeystoreHeader) throws {
         self.secret = secret

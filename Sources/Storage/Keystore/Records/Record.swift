@@ -143,15 +143,11 @@ package struct Record: Sendable, Equatable {
     }
 
     /// Splits an envelope. The secret points into it.
-    static func parse(envelope: UnsafeRawBufferPointer, known: (records: Memo<UInt128, Record>, tag: UInt128)? = nil)
-        -> (
-            record: Record, secret: UnsafeRawBufferPointer
-        )?
-    {
-        guard let (head, secret) = envelope.splitLengthPrefixed() else { return nil }
-        func decode() throws -> Record { try Record(json: Bytes(head)) }
-        let record = try? known.map { try $0.records.value(for: $0.tag, otherwise: decode) } ?? decode()
-        return record.map { ($0, secret) }
+    static func parse(envelope: UnsafeRawBufferPointer) -> (record: Record, secret: UnsafeRawBufferPointer)? {
+        guard let (head, secret) = envelope.splitLengthPrefixed(), let record = try? Record(json: Bytes(head)) else {
+            return nil
+        }
+        return (record, secret)
     }
 
     private static func state(isConfirmed: Bool) -> String { isConfirmed ? "active" : "unconfirmed" }

@@ -169,8 +169,7 @@ package final class Transaction {
         let sealed = row.blob(2)
         return try database.scratch.lend(count: sealed.count) { room in
             guard let envelope = try master.open(envelope: sealed, id: row.text(0), kind: row.text(1), into: room),
-                let tag = sealed.suffix(AESGCM.tagLength).bigEndian(UInt128.self),
-                let (record, secret) = Record.parse(envelope: envelope, known: (master.openedRecords, tag))
+                let (record, secret) = Record.parse(envelope: envelope)
             else { return false }
             try visit(record, secret)
             return true
