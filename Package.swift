@@ -63,8 +63,9 @@ let package: Package = Package(
         tests(
             "ApplicationTests",
             uses: [
-                "CodeSources", "Consent", "Encodings", "Failures", "Flows", "HTTPTransport", "Inventory", "JSONCoding",
-                "Keystore", "POSIX", "TestSupport", "TiqrClient", "TiqrProtocol", "UAF", "Unlocking",
+                "CodeSources", "Consent", "Desktop", "Encodings", "Failures", "Flows", "HTTPTransport", "Inventory",
+                "JSONCoding", "Keystore", "POSIX", "Session", "TestSupport", "TiqrClient", "TiqrProtocol", "UAF",
+                "Unlocking",
             ]),
         tests(
             "OtherProtocolTests",
@@ -92,8 +93,8 @@ let package: Package = Package(
         tests(
             "TestSupport",
             uses: [
-                "Cryptography", "Encodings", "Failures", "HTTPTransport", "JSONCoding", "Keystore", "OCRA", "POSIX",
-                "TiqrClient", "TiqrProtocol", "Unlocking",
+                "Cryptography", "Encodings", "Failures", "HTTPTransport", "Inventory", "JSONCoding", "Keystore", "OCRA",
+                "POSIX", "TiqrClient", "TiqrProtocol", "Unlocking",
             ]),
         .target(
             name: "Fuzz",
