@@ -37,7 +37,7 @@ package struct Tampering: Sendable, Equatable {
 
     /// A transport that tampers with every POST, so it is for Tiqr's requests only. With no changes it is `http` itself.
     package func wrapping(_ http: any Transport) -> any Transport {
-        self == Tampering() ? http : TamperingTransport(tampering: self, inner: http)
+        self == Tampering() ? http : TamperingTransport(changes: self, inner: http)
     }
 
     /// Changes a request that `Wire` made. Its last field is the secret or the response, which stays guarded and masked.
@@ -88,17 +88,17 @@ package enum Sabotage: Sendable, Equatable {
 }
 
 private struct TamperingTransport: Transport {
-    let tampering: Tampering
+    let changes: Tampering
     let inner: any Transport
 
     var policy: TransportPolicy { inner.policy }
 
     func send(_ request: HTTPRequest, cancellation: Cancellation?) throws -> HTTPResponse {
-        try inner.send(tampering.applied(to: request), cancellation: cancellation)
+        try inner.send(changes.applied(to: request), cancellation: cancellation)
     }
 }
 
 extension Transport {
     /// Nil if requests arrive as they were made. Only then does a reply say something about what we meant to send.
-    var tampering: Tampering? { (self as? TamperingTransport)?.tampering }
+    var tampering: Tampering? { (self as? TamperingTransport)?.changes }
 }
