@@ -12,6 +12,7 @@ import time
 import pytest
 from harness import BIN, FIXTURES, KEY, ROOT, SESSION_KEY, Sandbox
 from mock_server import CHALLENGE, SUITE, ocra
+from steps import counts
 
 EXAMPLES = ROOT / "docs" / "examples"
 
@@ -107,10 +108,15 @@ def test_batch_that_cannot_start(client):
 
 def test_import_only_adds(imported, mock):
     changed = imported.file("more.json", service(mock, ann="ff" * 20, bob="AB" * 32).encode("utf-16"))
-    assert imported.ok("import", changed) == {"ok": True, "added": 1, "unchanged": 0, "conflicts": 1}
+    assert counts(imported.ok("import", changed)) == {"ok": True, "added": 1, "unchanged": 0, "conflicts": 1}
     imported.ok("auth", mock.link())
     imported.fails(5, "already_enrolled", "enroll", mock.enrollment())
-    assert imported.ok("import", changed, "--replace") == {"ok": True, "added": 1, "unchanged": 1, "conflicts": 0}
+    assert counts(imported.ok("import", changed, "--replace")) == {
+        "ok": True,
+        "added": 1,
+        "unchanged": 1,
+        "conflicts": 0,
+    }
     assert imported.ok("auth", "--offline", mock.link())["response"] == ocra(b"\xff" * 20)
 
 
@@ -122,7 +128,7 @@ def test_import_only_adds(imported, mock):
         ('"cat"', '"bob"', "bob"),
         ("QH10-S", "C-QH10", "idp"),
         ("http:", "ftp:", "idp"),
-        ("}}}}", "}", "line 1"),
+        ("}}}}", "}", "jq empty"),
     ],
 )
 def test_bad_import_names_the_entry_and_changes_nothing(imported, mock, old, new, named):
