@@ -107,10 +107,14 @@ def test_batch_that_cannot_start(client):
 
 def test_import_only_adds(imported, mock):
     changed = imported.file("more.json", service(mock, ann="ff" * 20, bob="AB" * 32).encode("utf-16"))
-    assert imported.ok("import", changed) == {"ok": True, "added": 1, "unchanged": 0, "conflicts": 1}
+    result = imported.ok("import", changed)
+    assert [(each["change"], each["user"]) for each in result.pop("changes")] == [("added", "bob")]
+    assert result == {"ok": True, "added": 1, "unchanged": 0, "conflicts": 1}
     imported.ok("auth", mock.link())
     imported.fails(5, "already_enrolled", "enroll", mock.enrollment())
-    assert imported.ok("import", changed, "--replace") == {"ok": True, "added": 1, "unchanged": 1, "conflicts": 0}
+    result = imported.ok("import", changed, "--replace")
+    assert [each["user"] for each in result.pop("changes")] == ["ann"]
+    assert result == {"ok": True, "added": 1, "unchanged": 1, "conflicts": 0}
     assert imported.ok("auth", "--offline", mock.link())["response"] == ocra(b"\xff" * 20)
 
 
@@ -176,6 +180,10 @@ def test_misbehaving_on_purpose(client, start):
     assert client.fails(6, "invalid_response", "auth", link, "--wrong-response")["error"]["attemptsLeft"] == 1
     client.fails(6, "account_blocked", "auth", link, "--wrong-response")
     assert client.fails(6, "account_blocked", "auth", link)["reply"]["status"] == 403
+
+
+def test_an_offline_response_can_be_wrong_on_purpose(imported, mock):
+    assert imported.ok("auth", mock.link(), "--offline", "--wrong-response")["response"] == "061800"
 
 
 @pytest.mark.parametrize("option", ["--trace", "--trace-secrets"])
