@@ -105,7 +105,7 @@ let package: Package = Package(
             ],
             path: "Tests/Fuzz", exclude: ["pictures.py"], swiftSettings: strict),
 
-        program("tiqr-client", uses: "Agent", "CLI", "Desktop"),
+        program("tiqr-client", uses: "Agent", "CLI", "Desktop", "Syncing"),
         program("tiqr-scan", uses: "QRReader"),
         program("tiqr-selection", uses: "SelectionHelper"),
         program("tiqr-tpm", uses: "TPMHelper"),
@@ -122,7 +122,7 @@ let package: Package = Package(
         module(
             "CLI", in: .frontEnds,
             uses: [
-                "Notifications", "TerminalUI", "Wording", "Checkup", "Agent", "Flows", "Session", "Consent",
+                "Notifications", "TerminalUI", "Wording", "Checkup", "Agent", "Flows", "Syncing", "Session", "Consent",
                 "Unlocking", "Inventory", "CodeSources", "Settings", "Conformance", "SealedToken", "UMFACore",
                 "WebAuthn", "UAF", "SigningKeys", "TiqrClient", "TiqrProtocol", "OCRA", "Keystore", "QRWriter",
                 "PictureFormats", "Devices", "Desktop", "HTTPTransport", "Cryptography", "JSONCoding", "POSIX",
@@ -151,10 +151,10 @@ let package: Package = Package(
         module(
             "Wording", in: .application,
             uses: [
-                "Checkup", "Flows", "Consent", "Unlocking", "Inventory", "CodeSources", "Settings", "Conformance",
-                "SealedToken", "UMFACore", "WebAuthn", "UAF", "SigningKeys", "TiqrClient", "TiqrProtocol", "Keystore",
-                "PictureFormats", "Camera", "Devices", "Desktop", "HTTPTransport", "Cryptography", "JSONCoding",
-                "POSIX", "SafeText", "Encodings", "Failures", "Product",
+                "Checkup", "Flows", "Syncing", "Consent", "Unlocking", "Inventory", "CodeSources", "Settings",
+                "Conformance", "SealedToken", "UMFACore", "WebAuthn", "UAF", "SigningKeys", "TiqrClient",
+                "TiqrProtocol", "Keystore", "PictureFormats", "Camera", "Devices", "Desktop", "HTTPTransport",
+                "Cryptography", "JSONCoding", "POSIX", "SafeText", "Encodings", "Failures", "Product",
             ], plugins: ["Catalogs"]),
         module(
             "Checkup", in: .application,
@@ -171,10 +171,13 @@ let package: Package = Package(
         module(
             "Flows", in: .application,
             uses: [
-                "Session", "Consent", "Unlocking", "Inventory", "CodeSources", "UMFACore", "WebAuthn", "UAF",
+                "Syncing", "Session", "Consent", "Unlocking", "Inventory", "CodeSources", "UMFACore", "WebAuthn", "UAF",
                 "SigningKeys", "TiqrClient", "TiqrProtocol", "Keystore", "Devices", "Desktop", "HTTPTransport",
                 "Cryptography", "JSONCoding", "POSIX", "Encodings", "Failures",
             ]),
+        module(
+            "Syncing", in: .application,
+            uses: ["Inventory", "Keystore", "Cryptography", "JSONCoding", "POSIX", "Encodings", "Failures", "Product"]),
         module(
             "Session", in: .application, uses: ["Consent", "CodeSources", "TiqrClient", "Keystore", "Desktop", "POSIX"]),
         module(

@@ -52,7 +52,7 @@ import Testing
         request.choices.replaces = true
         try start(.script).pass("mention enroll")
         #expect(try store.secrets() == [server.secret, countingKey])
-        #expect(try store.records().map(\.isDisplaced) == [false, true])
+        #expect(try store.records().map(\.standing.isDisplaced) == [false, true])
     }
 
     @Test func aPINIsSetAtTheQuestionAndNotDroppedSilently() throws {

@@ -46,7 +46,7 @@ import Testing
         try store.add("ann", secret: [4], replacing: true)
         #expect(try restore().changes.map(\.kind) == [.spare(hasNoPIN: false)])
         #expect(try store.secrets() == [[4], [2], [3], [1]])
-        #expect(try store.records().map(\.isDisplaced) == [false, true, true, true])
+        #expect(try store.records().map(\.standing.isDisplaced) == [false, true, true, true])
         #expect(try restore().changes.isEmpty)
         #expect(try store.secrets() == [[4], [2], [3], [1]])
     }
@@ -72,11 +72,11 @@ import Testing
         let before = try store.snapshot()
         #expect(try restore(replacing: true).replaced.count == 1)
         #expect(try store.secrets() == [[1], [2]])
-        #expect(try store.records().map(\.isDisplaced) == [false, true])
+        #expect(try store.records().map(\.standing.isDisplaced) == [false, true])
 
         _ = try store.keystore.merge(before) { _ in true }
         #expect(try store.secrets() == [[2], [1]])
-        #expect(try store.records().map(\.isDisplaced) == [false, true])
+        #expect(try store.records().map(\.standing.isDisplaced) == [false, true])
     }
 
     @Test func displacedSecretsComeAlongUncounted() throws {

@@ -14,6 +14,6 @@ func record(_ name: String, at seconds: Int = 0, isConfirmed: Bool = true, repla
     var record = try Record(
         kind: "test", subject: "account", terms: [], name: name, user: "ann", isConfirmed: isConfirmed,
         enrolledAt: Timestamp(seconds: seconds), details: Details())
-    record.replacedIDs = replacing.map(\.id)
+    record.standing.replacedIDs = replacing.map(\.id)
     return record
 }

@@ -2,6 +2,7 @@ import Keystore
 import POSIX
 import TestSupport
 import Testing
+import TiqrClient
 
 @Suite struct SecretLineTests {
     private let old: Record
@@ -20,7 +21,7 @@ import Testing
         let successor = try record("successor", at: 0, replacing: [old])
         #expect(order(SecretLine([old, successor])) == ["successor", "old"])
         var promoted = old
-        promoted.turn = 1
+        promoted.standing.turn = 1
         #expect(order(SecretLine([promoted, successor])) == ["old", "successor"])
     }
 
@@ -39,7 +40,7 @@ import Testing
         #expect(order(line) == ["new", "old"])
         #expect(line.listed.map(\.name) == ["new"])
         #expect(line[new.id]?.isConfirmed == true)
-        #expect(line[new.id]?.isInDoubt == wasOverlapped)
+        #expect(line[new.id]?.standing.isInDoubt == wasOverlapped)
     }
 
     @Test func aLoginDeletesWhatItsSecretSuperseded() {
@@ -57,7 +58,7 @@ import Testing
 
     @Test(arguments: [(99, ["newest", "new"]), (100, ["newest"])])
     mutating func aSecretOutlivesALoginWhileItIsOnItsWay(seconds: Int, left: [String]) throws {
-        new.onItsWayUntil = Timestamp(seconds: 100)
+        new.standing.onItsWayUntil = Timestamp(seconds: 100)
         let newest = try record("newest", at: 3, replacing: [new])
         var line = SecretLine([new, newest])
         line.prove(newest.id, sentAt: Timestamp(seconds: seconds))

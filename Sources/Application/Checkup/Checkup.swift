@@ -24,6 +24,9 @@ package struct Checkup {
         case permissions(firstExposed: String?)
         case slots(count: Int, damaged: Int)
         case recordsLocked
+        case safetyCopy(Inspection.Trouble?, isWhole: Bool)
+        case otherCopy(path: String)
+        case sync(SyncSettings)
         case records(whole: Int, damaged: Int)
         case index(missing: Int)
         case enrollments(unconfirmed: Int)
@@ -50,6 +53,8 @@ package struct Checkup {
                 .keyring(.locked), .securityKey(.success), .desktopEntries(nil):
                 .ok
             case .tpm(.success(let status)): status.isLockedOut || status.canLockoutBeReset ? .warning : .ok
+            case .safetyCopy(nil, let isWhole): isWhole ? .ok : .warning
+            case .sync(let settings): settings.state.failure == nil ? .ok : .warning
             case .keystoreFails, .slots, .records, .index: .damaged
             default: .warning
             }
@@ -93,7 +98,17 @@ package struct Checkup {
 
     private mutating func examineKeystore(_ access: KeystoreAccess, unlock: () throws -> Keystore?) throws {
         let path = try access.path
-        guard let file = try KeystoreFile.open(path) else { return findings.append(.noKeystore(path: path)) }
+        let inspection = Inspection(of: path, isPassive: true)
+        let files = SideFiles(of: path)
+        if inspection.trouble != nil || Files.exists(path) {
+            let isWhole = (try? KeystoreFile.open(files.safetyCopy)?.checkStructure()) != nil
+            findings.append(.safetyCopy(inspection.trouble, isWhole: isWhole))
+        }
+        findings += (files.conflictCopies + files.setAside).map { .otherCopy(path: $0) }
+        guard let file = try inspection.file.get() else {
+            if inspection.trouble == nil { findings.append(.noKeystore(path: path)) }
+            return
+        }
         findings.append(.permissions(firstExposed: ([path] + access.keyFiles).first(where: Files.isOpenToOthers)))
         findings.append(.slots(count: file.slots.count, damaged: try file.damagedSlotCount()))
         do { try unlock().map { try examineRecords(of: $0) } } catch let error
@@ -110,6 +125,7 @@ package struct Checkup {
         findings.append(.records(whole: inventory.entries.count, damaged: inventory.damaged))
         findings.append(.index(missing: try keystore.read { try $0.unindexedCount() }))
         findings.append(.enrollments(unconfirmed: inventory.entries.count { !$0.record.isConfirmed }))
+        try SyncSettings(of: keystore).map { findings.append(.sync($0)) }
         findings.append(.backup(unsaved: inventory.entries.count { $0.note.backedUpAt == nil }))
     }
 }

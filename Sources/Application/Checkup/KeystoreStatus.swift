@@ -12,6 +12,11 @@ package struct KeystoreStatus {
     package let file: KeystoreFile?
     package let cachedUntil: Timestamp?
     package let agentProcess: Int?
+    package let trouble: Inspection.Trouble?
+    /// Those that `recover` would merge, besides the safety copy.
+    package let otherCopies: [String]
+    /// Nil without a sync folder, and while it is locked.
+    package let sync: SyncSettings?
     package let isOpenedByFile: Bool
     /// Nil while it is locked.
     package let inventory: Inventory?
@@ -19,13 +24,17 @@ package struct KeystoreStatus {
     package init(_ flows: Flows) throws {
         let access = flows.access
         path = try access.path
-        file = try KeystoreFile.open(path)
+        let inspection = Inspection(of: path, isPassive: true)
+        file = try inspection.file.get()
+        trouble = inspection.trouble
+        otherCopies = SideFiles(of: path).conflictCopies + SideFiles(of: path).setAside
         cachedUntil = access.unlockedUntil
         agentProcess = Agent().process
         isOpenedByFile = access.hasCredentialFiles
         var keystore: Keystore?
         do { keystore = try flows.keystoreWithoutAsking() } catch AccessError.lockedDuringCheck {}
-        inventory = try keystore.map(Inventory.init)
+        inventory = try keystore.map { try Inventory($0) }
+        sync = try keystore.flatMap(SyncSettings.init(of:))
     }
 
     package var notBackedUp: [InventoryEntry]? { inventory?.entries.filter { $0.note.backedUpAt == nil } }

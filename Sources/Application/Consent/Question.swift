@@ -16,7 +16,10 @@ package enum Question: Sendable {
     case logIn(PreparedLogin)
     case logInAndChangePIN(PreparedLogin)
     case showResponse(PreparedLogin)
-    case remove(InventoryEntry)
+    case remove(InventoryEntry, forever: Bool)
+    case recover(Inspection.Trouble, keystore: String)
+    /// After a change of key, for a slot through which old copies still lead to the new one.
+    case renewSlot(SlotSummary)
     case removeTwin(InventoryEntry)
     case useFilesSecrets([Conflict])
     case useBackupsSecret(Conflict, remaining: Int)

@@ -19,6 +19,9 @@ package struct Flows: Sendable {
     package var tampering: Tampering = Tampering()
     package var unlockOptions: UnlockOptions = UnlockOptions()
     package private(set) var opened: Keystore?
+    /// Set for a command that promises to change nothing. It then migrates, mends and syncs nothing either.
+    package var isPassive: Bool = false
+    package var syncsByItself: Bool = true
     package var now: @Sendable () -> Timestamp = { .now }
 
     package init(

@@ -39,7 +39,7 @@ extension Flows {
     /// Goes straight to the prompt, for when another way keeps failing.
     package func keystoreByTyping() throws -> Step<Keystore> {
         guard let file = try KeystoreFile.open(access.path) else { throw AccessError.noKeystore(path: try access.path) }
-        return UnlockFlow(file, for: .use, flows: self).prompt()
+        return try UnlockFlow(file, for: .use, flows: self).prompt().then(catchUp)
     }
 
     /// Nil if there is none. It throws `lockedDuringCheck` rather than ask anything.
@@ -52,7 +52,8 @@ extension Flows {
 
     /// Whether opening it would start with a prompt, so that a lock screen can show that at once.
     package var asksBeforeOpening: Bool {
-        guard !access.hasCredentialFiles, case .locked(let file)? = try? access.state() else { return false }
+        guard !access.hasCredentialFiles, access.unlockedUntil == nil, let file = try? KeystoreFile.open(access.path)
+        else { return false }
         return UnlockFlow(file, for: .use, flows: self).startsWithPrompt
     }
 
@@ -75,20 +76,54 @@ extension Flows {
     }
 
     private func provenKeystore(for purpose: UnlockFlow.Purpose) throws -> Step<ProvenKeystore> {
-        try requiredKeystore(for: purpose).then { keystore in
-            guard let proven = ProvenKeystore(keystore) else { throw Fault("the keystore opened without a credential") }
-            return .done(proven)
-        }
+        try requiredKeystore(for: purpose).then(Self.proof)
     }
 
     private func keystore(for purpose: UnlockFlow.Purpose) -> Step<Keystore?> {
         if let opened, purpose == .use { return .done(opened) }
         return .work(.openingKeystore) { _ in
-            switch try access.state(usingRememberedKey: purpose == .use || purpose == .look) {
-            case .missing: .done(nil)
-            case .open(let keystore): .done(keystore)
-            case .locked(let file): try UnlockFlow(file, for: purpose, flows: self).next().then { .done($0) }
+            let isPassive = isPassive || purpose == .look
+            let inspection = Inspection(of: try access.path, isPassive: isPassive)
+            let asItIs: Step<Keystore?>.Next = { try open(inspection, for: purpose) }
+            guard let trouble = inspection.trouble, !isPassive else { return try asItIs() }
+            // A script that has deleted or swapped its keystore has meant to.
+            guard attendance.asksAboutSlips else {
+                return .warn(.copyHasMore(trouble, keystore: inspection.path), asItIs)
             }
+            let recovery: Step<Keystore?>.Next = {
+                try RecoveryFlow(flows: self).start().then { recovered in
+                    // What needs proof opens it anew.
+                    purpose == .use ? try catchUp(recovered.keystore).then { .done($0) } : keystore(for: purpose)
+                }
+            }
+            return .ask(.recover(trouble, keystore: inspection.path), yes: recovery, others: [.no: asItIs])
+        }
+    }
+
+    func unlock(_ file: KeystoreFile, for purpose: UnlockFlow.Purpose) throws -> Step<Keystore> {
+        let unlocked = try access.unlock(file, usingRememberedKey: purpose == .use || purpose == .look)
+        return try unlocked.map(Step.done) ?? UnlockFlow(file, for: purpose, flows: self).next()
+    }
+
+    /// Creating it is proof enough.
+    func provenKeystoreCreatingIfMissing() throws -> Step<ProvenKeystore> {
+        try keystore(for: .change).then {
+            try $0.map(Step.done) ?? createKeystore(sharing: true, offeringChoice: attendance.asksAboutSlips)
+        }.then(Self.proof)
+    }
+
+    private static func proof(of keystore: Keystore) throws -> Step<ProvenKeystore> {
+        guard let proven = ProvenKeystore(keystore) else { throw Fault("the keystore opened without a credential") }
+        return .done(proven)
+    }
+
+    private func open(_ inspection: Inspection, for purpose: UnlockFlow.Purpose) throws -> Step<Keystore?> {
+        guard let file = try inspection.file.get() else { return .done(nil) }
+        return try unlock(file, for: purpose).then { keystore in
+            // Unlocking may have changed the master key.
+            opened?.follow(keystore)
+            keystore.keepUp(after: inspection)
+            return try purpose == .look ? .done(keystore) : catchUp(keystore).then { .done($0) }
         }
     }
 

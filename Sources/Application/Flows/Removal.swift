@@ -3,9 +3,17 @@ import Keystore
 import TiqrClient
 
 extension Flows {
-    package func remove(_ entry: InventoryEntry, from keystore: Keystore) throws -> Step<Void> {
-        let removal = Step<Void>.work(.removing) { _ in .done(try keystore.remove(entry)) }
-        return try attendance.asks(under: .unlessWaived) ? .ask(.remove(entry), yes: { removal }) : removal
+    package func remove(_ entry: InventoryEntry, from keystore: Keystore, forever: Bool = false) throws -> Step<Void> {
+        let removal = Step<Void>.work(.removing) { _ in .done(try keystore.remove(entry, forever: forever)) }
+        return try attendance.asks(under: .unlessWaived)
+            ? .ask(.remove(entry, forever: forever), yes: { removal }) : removal
+    }
+
+    package func removedEntry(_ reference: String, in keystore: Keystore) throws -> Step<InventoryEntry> {
+        do { return try entry(reference, in: Inventory(keystore, where: \.isRemoved)) } catch InventoryError.nothingFits
+        {
+            throw InventoryError.nothingRemovedFits(reference: reference)
+        }
     }
 
     /// The older identities that look like one that was just enrolled, each with what tells it from the others.

@@ -14,11 +14,13 @@ package struct SlotFlow: Sendable {
 
     private let proven: ProvenKeystore
     private let flows: Flows
+    private let firstKeyID: String
 
     /// Fails early if the keystore cannot be written, before anything new is typed.
     package init(_ proven: ProvenKeystore, flows: Flows) throws {
         try proven.keystore.checkWritable()
         self.proven = proven
+        firstKeyID = proven.keystore.rememberedKey.id
         self.flows = flows
     }
 
@@ -27,10 +29,7 @@ package struct SlotFlow: Sendable {
     /// A passphrase takes the place of the earlier one, and a device that of its earlier slot.
     package func add(_ way: NewWay) throws -> Step<Added> {
         if way == .recoveryCode, flows.attendance.insistsOnAsking {
-            let code = try RecoveryCode()
-            return .ask(
-                .keepRecoveryCode(code), yes: { .work(.savingSlot) { _ in .done(Added(slot: try proven.add(code))) } }
-            )
+            return try confirmedRecoveryCode { Added(slot: try proven.add($0)) }
         }
         let adding = try flows.setUp(way) { method, cancellation in
             let earlier = try keystore.slots().map(\.slot).filter {
@@ -38,11 +37,15 @@ package struct SlotFlow: Sendable {
             }
             let slot = try proven.add(method, replacing: earlier)
             forget(earlier)
-            if way == .passphrase { endRememberedKey() }
+            if way == .passphrase || !earlier.isEmpty { noteChangeOfKey(by: proven) }
             return Added(slot: slot, recoveryCode: method as? RecoveryCode)
         }
-        guard way == .passphrase, flows.unlockOptions.command != nil else { return adding }
-        return try adding.then { added in .warn(.commandHasOldPassphrase) { .done(added) } }
+        guard way == .passphrase else { return adding }
+        return try adding.then { added in
+            try renewOldSlots().then {
+                flows.unlockOptions.command == nil ? .done(added) : .warn(.commandHasOldPassphrase) { .done(added) }
+            }
+        }
     }
 
     /// A missing file is generated.
@@ -58,8 +61,9 @@ package struct SlotFlow: Sendable {
         }
         @Sendable func removal(by proven: ProvenKeystore) throws -> Step<Void> {
             try proven.removeSlot(id: id)
-            endRememberedKey()
-            return .done(forget([leaving.slot]))
+            noteChangeOfKey(by: proven)
+            forget([leaving.slot])
+            return try SlotFlow(proven, flows: flows).renewOldSlots()
         }
         var step = Step<Void>.work(.savingSlot) { _ in try removal(by: proven) }
         // A person shows that they really have the way in that is left when every device fails.
@@ -78,7 +82,7 @@ package struct SlotFlow: Sendable {
         let dropped = try keystore.slots().filter { !$0.openedThisRun }
         let sealing = Step<[SlotSummary]>.work(.sealing) { _ in
             try proven.rekey()
-            endRememberedKey()
+            noteChangeOfKey(by: proven)
             forget(dropped.map(\.slot))
             return .done(dropped)
         }
@@ -101,8 +105,52 @@ package struct SlotFlow: Sendable {
         }
     }
 
-    /// Whoever had the keystore remembered by the old credential has to show one that still works.
-    private func endRememberedKey() { flows.access.keeper?.forget(keyID: keystore.file.keyID) }
+    /// The remembered key is of no use any more, but the front end's own open keystore goes on working.
+    private func noteChangeOfKey(by proven: ProvenKeystore) {
+        flows.access.keeper?.forget(keyID: firstKeyID)
+        flows.opened?.follow(proven.keystore)
+    }
+
+    /// A slot of format 1 that has not been used since leaves a way from old copies to the new key. A person can close it now.
+    private func renewOldSlots(besides asked: [Slot] = []) throws -> Step<Void> {
+        let old = try keystore.slots().filter { $0.slot.isUnconverted && $0.isIntact }
+        let renewable = old.first {
+            !asked.contains($0.slot) && ($0.kind == .recovery || isAtHand($0.slot, Cancellation()))
+        }
+        guard flows.attendance.asksAboutSlips, let next = renewable else {
+            return old.isEmpty ? .done(()) : .warn(.oldSlotsStay(old)) { .done(()) }
+        }
+        let rest: Step<Void>.Next = { try renewOldSlots(besides: asked + [next.slot]) }
+        return .ask(.renewSlot(next), yes: { try renew(next.slot).then(rest) }, others: [.no: rest])
+    }
+
+    /// A device is added again. A recovery code is typed, or gives way to a new one.
+    private func renew(_ slot: Slot) throws -> Step<Void> {
+        switch slot.kind {
+        case .keyring: return try add(.keyring).then { _ in .done(()) }
+        case .securityKey: return try add(.securityKey).then { _ in .done(()) }
+        case .tpm: return try add(.tpm(takesPIN: DeviceData(slot.parameters).takesPIN)).then { _ in .done(()) }
+        default:
+            return .asking(.codeToRenew, then: .savingSlot) { typed, _ in
+                guard typed.count == 0 else {
+                    _ = try keystore.file.unlock(with: [Passphrase(typed)])
+                    return .done(())
+                }
+                return try confirmedRecoveryCode { code in
+                    _ = try proven.add(code)
+                    try proven.removeSlot(id: slot.id)
+                }
+            }
+        }
+    }
+
+    /// The code is seen first, so no keystore ever depends on one that nobody has.
+    private func confirmedRecoveryCode<Outcome>(_ use: @escaping @Sendable (RecoveryCode) throws -> Outcome) throws
+        -> Step<Outcome>
+    {
+        let code = try RecoveryCode()
+        return .ask(.keepRecoveryCode(code), yes: { .work(.savingSlot) { _ in .done(try use(code)) } })
+    }
 
     private func forget(_ slots: [Slot]) {
         for slot in slots where slot.kind == .keyring { KeyringMethod(of: slot).forget() }

@@ -4,6 +4,7 @@ import Encodings
 import Inventory
 import Keystore
 import SigningKeys
+import Syncing
 import TiqrClient
 import TiqrProtocol
 
@@ -25,6 +26,8 @@ package enum Activity: Sendable {
     case computingResponse
     case switchingSecret
     case backingUp
+    case syncing
+    case recovering
     case openingBackup
     case restoring
     case removing
@@ -33,7 +36,7 @@ package enum Activity: Sendable {
     package var changesThings: Bool {
         switch self {
         case .enrolling, .loggingIn, .computingResponse, .switchingSecret, .restoring, .removing, .savingSlot,
-            .waitingForTwoTouches, .sealing, .backingUp:
+            .waitingForTwoTouches, .sealing, .backingUp, .recovering:
             true
         default: false
         }
@@ -62,6 +65,12 @@ package enum SecretRequest: Sendable {
     case changedPIN
     case backupPassphrase
     case newBackupPassphrase
+    case syncPassphrase
+    case newSyncPassphrase
+    /// An empty answer passes the copy over.
+    case passphraseOfCopy(path: String)
+    /// An empty answer leads to a new code.
+    case codeToRenew
 
     /// A prompt for this never gives up by itself, since the one-time link would be wasted.
     package var mayFollowSpentLink: Bool { if case .enrollmentPIN = self { true } else { false } }
@@ -69,10 +78,13 @@ package enum SecretRequest: Sendable {
     /// Throws if the secret may not be chosen. A prompt calls this after the first entry, so that it can ask again.
     package func check(new secret: SecretBytes) throws {
         switch self {
-        case .firstPassphrase, .newPassphrase, .newBackupPassphrase: try Passphrase(secret).checkAsNew()
+        case .firstPassphrase, .newPassphrase, .newBackupPassphrase, .newSyncPassphrase:
+            try Passphrase(secret).checkAsNew()
         case .enrollmentPIN, .changedPIN, .newSlotPIN:
             guard secret.read({ !$0.trimmed.isEmpty }) else { throw PINError.blank }
-        case .passphrase, .wayThatStays, .slotPIN, .pin, .backupPassphrase: break
+        case .passphrase, .wayThatStays, .slotPIN, .pin, .backupPassphrase, .syncPassphrase, .passphraseOfCopy,
+            .codeToRenew:
+            break
         }
     }
 }
@@ -85,6 +97,10 @@ package enum Caution: Sendable {
     case wayDoesNotWork(any Error)
     case spaceAroundPIN
     case commandHasOldPassphrase
+    case copyHasMore(Inspection.Trouble, keystore: String)
+    case syncFails(any Error)
+    case syncFilePassedOver(name: String, SyncRound.Flaw)
+    case oldSlotsStay([SlotSummary])
     case lockoutCanBeReset
 
 }

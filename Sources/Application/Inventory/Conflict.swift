@@ -17,6 +17,7 @@ package struct Conflict: Sendable {
     var successor: Record {
         var record = incoming
         if stored.name != Identity(stored)?.serviceName { record.name = stored.name }
+        record.dateName(after: stored)
         return record
     }
 }

@@ -40,12 +40,13 @@ package struct InventoryEntry: Sendable, Equatable {
 
 package enum InventoryError: CodedError {
     case nothingFits(reference: String, damagedRecords: Int)
+    case nothingRemovedFits(reference: String)
     case severalFit([InventoryEntry])
     case badName(mostCharacters: Int)
 
     package var code: FailureCode {
         switch self {
-        case .nothingFits: .unknownIdentity
+        case .nothingFits, .nothingRemovedFits: .unknownIdentity
         case .severalFit: .ambiguousIdentity
         case .badName: .usage
         }
@@ -63,9 +64,10 @@ package struct Inventory: Sendable {
 
     package init() {}
 
-    package init(_ keystore: Keystore) throws {
-        let (found, notes) = try keystore.read { (try $0.all(), $0.notes()) }
-        let unsorted = found.records.filter { !$0.isDisplaced }.map {
+    /// - Parameter isWanted: By default, those that are in use.
+    package init(_ keystore: Keystore, where isWanted: (Record) -> Bool = \.isPresent) throws {
+        let (found, notes) = try keystore.read { (try $0.all(where: isWanted), $0.notes()) }
+        let unsorted = found.records.filter { !$0.standing.isDisplaced }.map {
             InventoryEntry($0, note: notes[$0.id] ?? UsageNote())
         }
         let keys = unsorted.map { "\($0.name)\0\($0.user)\0\($0.id)".asciiLowercased }
@@ -108,10 +110,25 @@ extension Keystore {
         return Dictionary(records.map { ($0.id, InventoryEntry($0).userName) }) { first, _ in first }
     }
 
-    package func remove(_ entry: InventoryEntry) throws {
+    /// - Parameter forever: Erases it at once, also if it has been removed already.
+    package func remove(_ entry: InventoryEntry, forever: Bool = false) throws {
         try write { records in
-            try records.remove(listed: entry.id)
-            try records.append([HistoryEvent(.remove, of: entry.record, host: entry.host)])
+            if !entry.record.isRemoved {
+                try records.remove(listed: entry.id)
+                try records.append([HistoryEvent(.remove, of: entry.record, host: entry.host)])
+            }
+            guard forever else { return }
+            for record in try records.removed(with: entry.id) { try records.erase(id: record.id) }
+            records.revokeOldCopies()
+        }
+    }
+
+    /// Undoes a removal.
+    package func bringBack(_ entry: InventoryEntry) throws -> InventoryEntry {
+        try write { records in
+            for record in try records.removed(with: entry.id) { try records.bringBack(record) }
+            try records.append([HistoryEvent(.recover, of: entry.record, host: entry.host)])
+            return InventoryEntry(try records.listedRecord(id: entry.id), note: entry.note)
         }
     }
 }

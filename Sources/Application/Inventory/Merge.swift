@@ -20,10 +20,20 @@ package struct Merge: Sendable {
             case spare(hasNoPIN: Bool)
             case renamed(from: String)
             case pinDropped
+            case pinChanged
+            /// On another machine, whose secret is now the first to try.
+            case enrolledAgain
+            case removed
+            case erased
         }
 
         package let record: Record
         package let kind: Kind
+
+        package init(record: Record, kind: Kind) {
+            self.record = record
+            self.kind = kind
+        }
     }
 
     private enum Match {
@@ -55,7 +65,7 @@ package struct Merge: Sendable {
     fileprivate init(_ incoming: [Record], into records: Transaction, taking takes: @escaping Rule) {
         let removed = ((try? records.history()) ?? []).filter { $0.action == HistoryEvent.Action.remove.rawValue }
         removals = Dictionary(removed.map { ([$0.user, $0.host], $0.time) }, uniquingKeysWith: max)
-        incomingLines = Dictionary(grouping: incoming, by: \.subject).mapValues(SecretLine.init)
+        incomingLines = Dictionary(grouping: incoming.filter(\.isPresent), by: \.subject).mapValues(SecretLine.init)
         self.takes = takes
     }
 
@@ -63,9 +73,18 @@ package struct Merge: Sendable {
     fileprivate mutating func add(_ incoming: Record, secret: UnsafeRawBufferPointer, to records: Transaction) throws
         -> String?
     {
+        guard incoming.isPresent else {
+            // A sync file also has what was removed. That stays recoverable, and a restore removes nothing.
+            if incoming.isRemoved, try records.anyRecord(id: incoming.id) == nil,
+                try !records.isDamaged(id: incoming.id)
+            {
+                try records.put(incoming, secret: secret)
+            }
+            return nil
+        }
         let line = try storedLines[incoming.subject] ?? records.line(of: incoming.subject)
         storedLines[incoming.subject] = line
-        guard !incoming.isDisplaced else {
+        guard !incoming.standing.isDisplaced else {
             // It belongs to an account that the file lists too, so the keystore lists that account afterwards.
             if try records.record(id: incoming.id) == nil,
                 try Self.holder(of: secret, among: line.records, in: records) == nil
@@ -78,7 +97,8 @@ package struct Merge: Sendable {
         switch try match(incoming, secret: secret, with: line, in: records) {
         case .listed(let id, let isSameSecret):
             unchanged += 1
-            return isSameSecret ? id : nil
+            let hasLaterPIN = try id == incoming.id && takeLaterChanges(of: incoming, secret: secret, in: records)
+            return isSameSecret || hasLaterPIN ? id : nil
         case .conflict(let conflict, let canReplace):
             guard canReplace, takes(conflict) else {
                 conflicts.append(conflict)
@@ -99,6 +119,28 @@ package struct Merge: Sendable {
         return try insert(record, secret: secret, beside: line, into: records)
     }
 
+    /// Takes a name or PIN that was set after the keystore's. Returns whether it has taken the file's secret.
+    private mutating func takeLaterChanges(of incoming: Record, secret: UnsafeRawBufferPointer, in records: Transaction)
+        throws -> Bool
+    {
+        guard let stored = try records.record(id: incoming.id), stored.versions != incoming.versions else {
+            return false
+        }
+        // A restore leaves the order of the secrets alone, and what neither side has dated.
+        var offered = incoming.versions.secretAt == nil ? stored : incoming
+        offered.name = incoming.versions.namedAt == nil ? stored.name : incoming.name
+        offered.standing = stored.standing
+        offered.versions = stored.versions
+        offered.versions.secretAt = incoming.versions.secretAt ?? stored.versions.secretAt
+        offered.versions.namedAt = incoming.versions.namedAt ?? stored.versions.namedAt
+        let joined = Join.join(stored, offered)
+        guard joined.differs(from: stored) else { return false }
+        try joined.hasTheirSecret ? records.put(joined.record, secret: secret) : records.put(joined.record)
+        if joined.hasTheirSecret { records.revokeOldCopies() }
+        changes += Change.all(from: stored, to: joined.record, hasNewSecret: joined.hasTheirSecret)
+        return joined.hasTheirSecret
+    }
+
     /// Stores a secret that is not taken into use. It stays out of lists until a login shows that the server has it.
     fileprivate mutating func keepAsSpare(_ conflict: Conflict, secret: UnsafeRawBufferPointer, in records: Transaction)
         throws
@@ -107,13 +149,13 @@ package struct Merge: Sendable {
         var spare = try line[conflict.incoming.id] ?? Self.holder(of: secret, among: line.records, in: records)
         if spare == nil {
             var record = conflict.successor
-            record.isDisplaced = true
+            record.standing.isDisplaced = true
             spare = try insert(record, secret: secret, beside: line, into: records).flatMap(records.record(id:))
             note(.spare(hasNoPIN: conflict.dropsPIN), of: conflict.stored)
         }
         spare.map { spares.append($0) }
         // A refusal of the stored secret is no longer best explained by a wrong PIN.
-        if conflict.isIncomingNewer { try records.update(id: conflict.stored.id) { $0.isInDoubt = true } }
+        if conflict.isIncomingNewer { try records.update(id: conflict.stored.id) { $0.standing.isInDoubt = true } }
     }
 
     fileprivate func finish(in records: Transaction) throws {
@@ -128,7 +170,7 @@ package struct Merge: Sendable {
     fileprivate func conflictToReplace(_ incoming: Record, secret: UnsafeRawBufferPointer, in records: Transaction)
         throws -> Conflict?
     {
-        guard !incoming.isDisplaced,
+        guard incoming.isPresent, !incoming.standing.isDisplaced,
             case .conflict(let conflict, canReplace: true) = try match(
                 incoming, secret: secret, with: records.line(of: incoming.subject), in: records)
         else { return nil }
@@ -144,8 +186,8 @@ package struct Merge: Sendable {
     )
         throws -> Match
     {
-        // Left alone even if its PIN has changed since: a second masking of one secret would give the PINs away.
-        if let known = try records.record(id: incoming.id), !known.isDisplaced {
+        // The same record even if its PIN differs: a second masking of one secret would give the PINs away.
+        if let known = try records.record(id: incoming.id), !known.standing.isDisplaced {
             return .listed(id: known.id, isSameSecret: try Self.holder(of: secret, among: [known], in: records) != nil)
         }
         let rivals = rivals(of: incoming, in: line)
@@ -163,12 +205,12 @@ package struct Merge: Sendable {
     }
 
     private func isListedInFile(_ record: Record) -> Bool {
-        incomingLines[record.subject]?[record.id]?.isDisplaced == false
+        incomingLines[record.subject]?[record.id]?.standing.isDisplaced == false
     }
 
     private func displace(_ rivals: [Record], in records: Transaction) throws {
-        for rival in rivals where try records.record(id: rival.id)?.isDisplaced == false {
-            try records.update(id: rival.id) { $0.isDisplaced = true }
+        for rival in rivals where try records.record(id: rival.id)?.standing.isDisplaced == false {
+            try records.update(id: rival.id) { $0.standing.isDisplaced = true }
             try records.append([HistoryEvent(.displace, of: rival, host: InventoryEntry(rival).host)])
         }
     }
@@ -181,16 +223,16 @@ package struct Merge: Sendable {
     {
         var record = incoming
         if !line.records.isEmpty {
-            record.turn = turn(of: incoming, beside: line)
-            record.isInDoubt = !line.listed.isEmpty
+            record.standing.turn = turn(of: incoming, beside: line)
+            record.standing.isInDoubt = !line.listed.isEmpty
         }
         if let displaced = try records.record(id: incoming.id) {
             try records.update(id: displaced.id) { stored in
-                stored.isDisplaced = false
-                stored.wasRefused = false
+                stored.standing.isDisplaced = false
+                stored.standing.wasRefused = false
                 stored.name = record.name
-                stored.turn = record.turn
-                stored.isInDoubt = record.isInDoubt
+                stored.standing.turn = record.standing.turn
+                stored.standing.isInDoubt = record.standing.isInDoubt
             }
             return try Self.holder(of: secret, among: [displaced], in: records)?.id
         }
@@ -207,8 +249,8 @@ package struct Merge: Sendable {
         let inFile = incomingLines[incoming.subject]?.records ?? []
         let place = inFile.firstIndex { $0.id == incoming.id } ?? 0
         let goesFirst =
-            !incoming.isDisplaced && (line.listed.isEmpty || replaced.last?.incoming.id == incoming.id)
-        return goesFirst ? line.frontTurn + inFile.count - place : line.backTurn - place
+            !incoming.standing.isDisplaced && (line.listed.isEmpty || replaced.last?.incoming.id == incoming.id)
+        return goesFirst ? line.frontTurn &+ inFile.count &- place : line.backTurn &- place
     }
 
     private static func holder(of secret: UnsafeRawBufferPointer, among stored: [Record], in records: Transaction)

@@ -7,12 +7,6 @@ import Synchronization
 
 /// Where the keystore is, and the files that open it.
 package final class KeystoreAccess: Sendable {
-    /// What stands between the caller and an open keystore.
-    package enum State: Sendable {
-        case open(Keystore)
-        case locked(KeystoreFile)
-        case missing
-    }
 
     package let passphraseFile: String?
     package let keyFiles: [String]
@@ -63,15 +57,14 @@ package final class KeystoreAccess: Sendable {
 
     package var hasCredentialFiles: Bool { passphraseFile != nil || !keyFiles.isEmpty }
 
-    /// Tries the credential files if any were named, and otherwise a remembered key.
-    package func state(usingRememberedKey: Bool = true) throws -> State {
-        guard let file = try KeystoreFile.open(path) else { return .missing }
+    /// By the credential files if any were named, and otherwise by a remembered key. Nil if it stays locked.
+    package func unlock(_ file: KeystoreFile, usingRememberedKey: Bool) throws -> Keystore? {
         if hasCredentialFiles {
             let keys = try keyFiles.map { try SecretFiles.keyFile(at: $0, isNew: false) }
-            return .open(try file.unlock(with: keys + passphraseFromFile()))
+            return try file.unlock(with: keys + passphraseFromFile())
         }
         let remembered = usingRememberedKey ? keeper?.key(id: file.keyID) : nil
-        return try remembered.flatMap { try file.unlock(with: $0.key) }.map(State.open) ?? .locked(file)
+        return try remembered.flatMap { try file.unlock(with: $0.key) }
     }
 
     /// When the keystore's remembered key will go. Nil if there is none.

@@ -9,6 +9,7 @@ package enum SecretRole: Sendable {
     case passphrase
     case newPassphrase
     case backupPassphrase
+    case syncPassphrase
     case pin
     case key
     case newKey

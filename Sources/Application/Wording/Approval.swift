@@ -53,7 +53,21 @@ extension Question {
                 "Approve this login, and change the PIN?", facts: login.facts,
                 warnings: ["The new PIN counts once the server accepts this login."])
         case .showResponse(let login): Approval("Show the response for this login?", facts: login.facts)
-        case .remove(let entry):
+        case .recover(let trouble, let path):
+            Approval(
+                "Recover it from its safety copy?", facts: [Fact("Keystore", "\(path)")],
+                warnings: [trouble.words.asSentence, "Recovering deletes nothing."])
+        case .renewSlot(let slot):
+            Approval(
+                "Renew this way to unlock now?", facts: [Fact("From version 0.1", slot.title)],
+                warnings: [
+                    "Until it is renewed or used, an old copy of the keystore with its old passphrase still opens this one."
+                ])
+        case .remove(let entry, forever: false):
+            Approval(
+                "Remove it?", facts: entry.factsForRemoval,
+                warnings: ["The server is not told. You can undo this for \(Transaction.daysToRecover) days."])
+        case .remove(let entry, _):
             Approval(
                 "Remove it for good?", facts: entry.factsForRemoval,
                 warnings: [

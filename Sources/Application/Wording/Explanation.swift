@@ -48,6 +48,9 @@ package enum Remedy: Sendable, Equatable {
     case nextSecret(id: String)
     case otherSecret(id: String)
     case givePIN
+    /// From the safety copy.
+    case recover
+    case undoRemoval(id: String)
 
     case takeBackupsSecret
     case respondOffline

@@ -13,6 +13,7 @@ extension HistoryEvent {
         case .offline: "offline response"
         case .displace: "change of secret"
         case .remove: "removal"
+        case .recover: "recovery"
         case nil: "\(action)"
         }
     }

@@ -54,6 +54,10 @@ extension Merge.Change {
         case .spare: "keeps its secret, and stores the file's, which has no PIN, as the next to try"
         case .renamed(let oldName): "takes its name from the file, in place of \(DisplayText.brief(oldName))"
         case .pinDropped: "has no PIN any more"
+        case .pinChanged: "has the PIN that was set on the other machine"
+        case .enrolledAgain: "has a secret from another enrolment too"
+        case .removed: "removed; it can be recovered"
+        case .erased: "erased"
         }
     }
 }

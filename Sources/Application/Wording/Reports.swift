@@ -8,8 +8,13 @@ import Unlocking
 
 extension KeystoreStatus {
     package var facts: [Fact] {
-        let place = [Fact("Keystore", "\(path)")]
-        guard file != nil else { return place + [Fact("State", "not created yet; tiqr-client enroll creates it")] }
+        let place =
+            [Fact("Keystore", "\(path)")]
+            + (trouble.map { [Fact("Warning", "\($0.words); run tiqr-client recover")] } ?? [])
+            + Fact.sample(of: otherCopies, limit: 5) { Fact("Other copy", "\($0); tiqr-client recover merges it") }
+        guard file != nil else {
+            return place + (trouble == nil ? [Fact("State", "not created yet; tiqr-client enroll creates it")] : [])
+        }
         var facts = place + [Fact("Opens with", ways)]
         guard let inventory, let notBackedUp else {
             return facts + [Fact("State", "locked; run tiqr-client unlock to see what is not backed up")]
@@ -21,6 +26,9 @@ extension KeystoreStatus {
                     ?? (isOpenedByFile ? "opened by the given file" : "opens without asking")))
         facts.append(Fact("Identities", "\(inventory.entries.count)"))
         if inventory.damaged > 0 { facts.append(Fact("Damaged", "\(inventory.damaged); see tiqr-client doctor")) }
+        if let sync {
+            facts += [Fact("Sync folder", "\(sync.folder)"), Fact("", sync.health)] + sync.flaws.map { Fact("", $0) }
+        }
         guard !notBackedUp.isEmpty else { return facts + [Fact("Backup", "every identity is in a backup")] }
         facts.append(Fact("Backup", "\(notBackedUp.count) not backed up; run tiqr-client backup FILE"))
         return facts
@@ -48,6 +56,9 @@ extension Checkup.Finding {
         case .slots: "Slots"
         case .recordsLocked, .records: "Records"
         case .index: "Index"
+        case .safetyCopy: "Safety copy"
+        case .otherCopy: "Other copy"
+        case .sync: "Sync folder"
         case .enrollments: "Enrolments"
         case .backup: "Backup"
         case .cache: "Unlock cache"
@@ -75,6 +86,12 @@ extension Checkup.Finding {
         case .permissions: Explanation("private")
         case .slots(let count, damaged: 0): Explanation("\(count) whole")
         case .slots(_, let damaged): Explanation("\(damaged) corrupt")
+        case .safetyCopy(let trouble?, _): Explanation(trouble.words, .recover)
+        case .safetyCopy(nil, isWhole: true): Explanation("it is there")
+        case .safetyCopy:
+            Explanation("there is no whole one", .advice("the next use makes it, if the folder can be written"))
+        case .otherCopy(let path): Explanation("\(path)", .commandLine("tiqr-client recover merges it"))
+        case .sync(let settings): Explanation(([settings.health] + settings.flaws).joined(separator: "; "))
         case .recordsLocked: Explanation("not checked, because the keystore is locked")
         case .records(let whole, damaged: 0): Explanation("all \(whole) open")
         case .records(let whole, let damaged): Explanation("\(whole) open, \(damaged) damaged")

@@ -25,6 +25,8 @@ extension Activity {
         case .loggingIn: "Logging in"
         case .computingResponse: "Computing the response"
         case .switchingSecret: "Switching"
+        case .syncing: "Syncing"
+        case .recovering: "Recovering"
         case .backingUp: "Backing up"
         case .openingBackup: "Opening the backup"
         case .restoring: "Restoring"

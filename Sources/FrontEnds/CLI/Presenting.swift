@@ -1,5 +1,6 @@
 import Cryptography
 import Flows
+import Keystore
 import POSIX
 import SafeText
 import Unlocking
@@ -100,6 +101,11 @@ extension Context: BlockingFrontEnd {
         case .enrollmentPIN: return try secret(.pin, from: .pinFile, new: request)
         case .changedPIN: return try secret(.pin, from: .newPINFile, new: request)
         case .newBackupPassphrase: return try secret(.backupPassphrase, from: .backupPassphraseFile, new: request)
+        case .syncPassphrase: return try secret(.syncPassphrase, from: .backupPassphraseFile)
+        case .newSyncPassphrase: return try secret(.syncPassphrase, from: .backupPassphraseFile, new: request)
+        case .passphraseOfCopy(let path):
+            return try terminal().secret("Passphrase of \(path) (Enter to pass it over): ")
+        case .codeToRenew: return try terminal().secret("The recovery code (Enter for a new one): ")
         case .backupPassphrase: return try secret(.backupPassphrase, from: .backupPassphraseFile)
         }
     }

@@ -158,6 +158,7 @@ extension Remedy {
         switch self {
         case .advice(let text), .commandLine(let text): text
         case .enrollFirst: "enrol first, with the service's enrolment code"
+        case .undoRemoval(let id): "tiqr-client recover \(id) brings it back"
         case .restoreOrEnroll: "restore a backup, or enrol again"
         case .nextSecret: "this account has another stored secret, which the next login tries; give the same code again"
         default: nil

@@ -41,6 +41,10 @@ package enum Environment {
         return String(lossy: name.prefix { $0 != 0 })
     }
 
+    /// The same for as long as this system is installed, whatever the machine is called. It is not to be shown as it is.
+    package static let machine: String =
+        (try? Files.read("/etc/machine-id", limit: 256)).flatMap { $0.isEmpty ? nil : String(lossy: $0) } ?? hostName
+
     /// The running program's own file.
     package static var program: String? { Files.resolved("/proc/self/exe") }
 

@@ -30,14 +30,14 @@ package struct Subprocess {
 
     package typealias Outcome = Ending<Bytes>
 
-    private static let millisecondsToDie: Int = 1000
+    private static let millisecondsToDie: Int = 50
 
     package var path: String
     package var arguments: [String]
     package var inheritsEnvironment: Bool = true
     package var input: Bytes = []
     package var outputLimit: Int = Limits.sourceBytes
-    package var seconds: Int = 10
+    package var milliseconds: Int = 10_000
     /// How long it may tidy up after SIGTERM when it has to be stopped. With none it is killed at once.
     package var graceMilliseconds: Int = 0
     /// Takes the place of `input`, for a program that may ask the user something.
@@ -49,6 +49,11 @@ package struct Subprocess {
     package init(_ path: String, _ arguments: [String] = []) {
         self.path = path
         self.arguments = arguments
+    }
+
+    package var seconds: Int {
+        get { milliseconds / 1000 }
+        set { milliseconds = newValue * 1000 }
     }
 
     package func run(cancellation: Cancellation? = nil) throws -> Outcome {
@@ -94,7 +99,7 @@ package struct Subprocess {
     /// Starts a program that outlives this one, and waits until it has closed its stdout to say that it is ready.
     package func launchAndAwaitReadiness() throws(SystemError) {
         let (process, _, fromChild) = try start()
-        _ = fromChild.waitUntilReadable(milliseconds: seconds * 1000)
+        _ = fromChild.waitUntilReadable(milliseconds: milliseconds)
         runInBackground { Self.reap(process) }
     }
 
@@ -147,7 +152,7 @@ package struct Subprocess {
         var received = 0
         let exit = try? Descriptor(owning: linux_process_descriptor(process))
         let clock = Stopwatch()
-        while clock.milliseconds < seconds * 1000 {
+        while clock.milliseconds < milliseconds {
             try cancellation?.check()
             if unsent.isEmpty { writer = nil }
             // A daemon that it has started may keep the pipe open.
@@ -156,7 +161,9 @@ package struct Subprocess {
                 pollfd(fd: writer?.number ?? -1, events: Int16(POLLOUT), revents: 0),
                 pollfd(fd: (reader ?? exit)?.number ?? -1, events: Int16(POLLIN), revents: 0),
             ]
-            _ = poll(&requests, 2, reader == nil && exit == nil ? 1 : 100)
+            _ = poll(
+                &requests, 2,
+                reader == nil && exit == nil ? 1 : Int32(clamping: max(0, min(100, milliseconds - clock.milliseconds))))
             if requests[0].revents != 0 {
                 let count = unsent.withUnsafeBytes { write(requests[0].fd, $0.baseAddress, $0.count) }
                 if count >= 0 { unsent = unsent.dropFirst(count) } else if errno == EPIPE { unsent = input.suffix(0) }

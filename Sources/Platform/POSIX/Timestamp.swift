@@ -23,6 +23,11 @@ package struct Timestamp: Sendable, Hashable, Comparable, Codable {
 
     package var seconds: Int { microseconds / 1_000_000 }
 
+    /// Now, or just after `earlier` if the clock is behind that. So a change always counts as later than the one it follows.
+    package static func now(after earlier: Timestamp?) -> Timestamp {
+        max(now, Timestamp(seconds: 0, microseconds: (earlier?.microseconds ?? 0) &+ 1))
+    }
+
     /// Not by Foundation, whose calendar is slow to set up.
     package var rfc3339: String { text(as: "%04Y-%m-%dT%H:%M:%SZ", split: gmtime_r) }
 

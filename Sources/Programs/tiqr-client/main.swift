@@ -1,7 +1,9 @@
 import Agent
 import CLI
 import Desktop
+import Syncing
 
 PortalHelper.runIfAsked()
 AgentProgram.runIfAsked()
+FolderProgram.runIfAsked()
 Program.main()

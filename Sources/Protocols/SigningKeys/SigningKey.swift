@@ -91,7 +91,7 @@ extension Keystore {
     /// The likeliest first.
     package func keys(filedUnder term: String) throws -> [SigningKey] {
         let records = try read { try $0.find(term: term) }.records
-        return records.filter { !$0.isDisplaced }.compactMap(SigningKey.init).sorted { $0.rank > $1.rank }
+        return records.filter { !$0.standing.isDisplaced }.compactMap(SigningKey.init).sorted { $0.rank > $1.rank }
     }
 
     package func sign(_ message: Bytes, with key: SigningKey) throws -> Bytes {
@@ -109,12 +109,12 @@ extension Keystore {
     }
 
     /// Drops a new key that the server refused or never got. If this fails it stays unconfirmed, which harms nothing.
-    package func discard(_ key: SigningKey) { try? write { try $0.delete(id: key.id) } }
+    package func discard(_ key: SigningKey) { try? write { try $0.erase(id: key.id) } }
 
     package func remove(keys: [SigningKey]) throws {
         guard !keys.isEmpty else { return }
         try write { records in
-            for key in keys { try records.delete(id: key.id) }
+            for key in keys { try records.erase(id: key.id) }
             try records.append(keys.map { $0.event(.remove) })
         }
     }

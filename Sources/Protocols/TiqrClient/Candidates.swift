@@ -91,8 +91,11 @@ extension TiqrClient {
 extension Candidates {
     fileprivate init(for challenge: AuthenticationChallenge, in records: Transaction) throws {
         var found = OpenedRecords()
-        for service in challenge.foldedServices {
-            let more = try records.find(term: Account.lookupTerm(service: service, user: challenge.userSpellings.first))
+        let terms = challenge.foldedServices.map {
+            Account.lookupTerm(service: $0, user: challenge.userSpellings.first)
+        }
+        for term in terms {
+            let more = try records.find(term: term)
             found.records += more.records
             found.damaged += more.damaged
         }
@@ -102,7 +105,13 @@ extension Candidates {
         let identities = found.records.compactMap(Identity.init).filter {
             challenge.fits(service: $0.service, user: $0.user)
         }
-        guard !identities.isEmpty else { throw ChoiceError.nothingFits(challenge, damagedRecords: found.damaged) }
+        guard !identities.isEmpty else {
+            let removed = try terms.flatMap { try records.find(term: $0, where: \.isRemoved).records }
+            let fitting = removed.filter { !$0.standing.isDisplaced }.compactMap(Identity.init).first {
+                challenge.fits(service: $0.service, user: $0.user)
+            }
+            throw fitting.map(ChoiceError.removed) ?? .nothingFits(challenge, damagedRecords: found.damaged)
+        }
         self.init(identities, damaged: damagedRivals, for: challenge)
     }
 }

@@ -7,6 +7,8 @@ import TiqrProtocol
 /// Why no one identity answers a link.
 package enum ChoiceError: CodedError {
     case nothingFits(AuthenticationChallenge, damagedRecords: Int)
+    /// Only an identity that the user has removed fits.
+    case removed(Identity)
     case noSuchIdentity(reference: String)
     case severalFit([Identity])
     case damagedRecordMayFit(besides: Identity)
@@ -14,7 +16,7 @@ package enum ChoiceError: CodedError {
     package var code: FailureCode {
         switch self {
         case .nothingFits(_, let damaged): damaged == 0 ? .unknownIdentity : .keystoreDamaged
-        case .noSuchIdentity: .unknownIdentity
+        case .removed, .noSuchIdentity: .unknownIdentity
         case .severalFit, .damagedRecordMayFit: .ambiguousIdentity
         }
     }

@@ -52,6 +52,8 @@ package struct Identity: Sendable, Equatable {
     /// As the server gave it. It is shown, and never contacted.
     package var infoURL: String? { details.infoUrl }
     package var hasPIN: Bool { details.pin != nil }
+    /// It differs for each PIN that is set, and tells nothing of that PIN.
+    package var pinSalt: String? { details.pin?.salt }
     package var countsSpaceAroundPIN: Bool { hasPIN && details.pin?.trimmed != true }
 
     /// The host that a login goes to. Plain HTTP keeps its scheme, as a warning.

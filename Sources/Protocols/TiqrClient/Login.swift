@@ -90,7 +90,7 @@ extension TiqrClient {
         var changed = login.line
         change(&changed)
         guard changed != login.line else { return changed }
-        return try keystore.write { records in
+        return try keystore.write(.duringLogin) { records in
             let subject = login.identity.record.subject
             return try records.line(of: subject) == login.line ? records.changeLine(of: subject, change) : nil
         }

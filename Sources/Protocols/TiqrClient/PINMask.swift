@@ -6,7 +6,7 @@ import Encodings
 /// Every PIN unmasks to a plausible secret, so only the server can tell a wrong one, and it counts attempts.
 struct PINMask: Codable, Equatable, Sendable {
     /// In hex.
-    private var salt: String = Random.hex(bytes: Argon2id.saltLength)
+    private(set) var salt: String = Random.hex(bytes: Argon2id.saltLength)
     private var memoryKiB: Int = Argon2id.standard.memoryKiB
     private var passes: Int = Argon2id.standard.passes
 

@@ -44,8 +44,8 @@ struct PendingSecret {
     mutating func store() throws {
         var record = record
         let patience = client.http.policy.timeoutMilliseconds / 1000 + Self.lingeringSeconds
-        record.onItsWayUntil = Timestamp(seconds: client.now().seconds + patience)
-        let first = try keystore.write { records in
+        record.standing.onItsWayUntil = Timestamp(seconds: client.now().seconds + patience)
+        let first = try keystore.write(.provisional) { records in
             // Looked up again under the write lock: another process may have enrolled since `prepare`.
             rivalsWhenStored = SecretLine(try records.line(of: record.subject).records.filter { $0.id != record.id })
             guard rivalsWhenStored.listed.isEmpty || mayReplace else { throw EnrollmentError.alreadyEnrolled(metadata) }
@@ -75,7 +75,7 @@ struct PendingSecret {
     func keep(after cause: any Error) -> any Error {
         var record = record
         // After a timeout or a cancellation the server may still be working on it.
-        if ![.timeout, .declined].contains(FailureCode(of: cause)) { record.onItsWayUntil = nil }
+        if ![.timeout, .declined].contains(FailureCode(of: cause)) { record.standing.onItsWayUntil = nil }
         let place = keystore.keep(record, secret: stored)
         keystore.log(client.event(.enroll, of: identity, spending: link, error: cause))
         return EnrollmentError.outcomeUnknown(cause: cause, identity, place)
@@ -85,7 +85,7 @@ struct PendingSecret {
     func discard(after cause: any Error) -> any Error {
         // If this write fails, an unconfirmed record stays behind, and steps back when it is first refused.
         try? keystore.write { records in
-            try records.delete(id: record.id)
+            try records.erase(id: record.id)
             try records.append([client.event(.enroll, of: identity, spending: link, error: cause)])
         }
         return cause

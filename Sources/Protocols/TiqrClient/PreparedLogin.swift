@@ -32,7 +32,7 @@ package struct PreparedLogin: Sendable {
 
     /// The secret to advise if this one is refused. It is never one that the server has refused already.
     package var promisingRival: Identity? {
-        line.records.first { $0.id != identity.id && !$0.wasRefused }.flatMap(Identity.init)
+        line.records.first { $0.id != identity.id && !$0.standing.wasRefused }.flatMap(Identity.init)
     }
 
     var hasShortChallenge: Bool { challenge.challenge.utf8.count < suite.questionLength }

@@ -8,18 +8,19 @@ import Product
 /// The records of a keystore, with no slot and no master key. `docs/formats.md` describes the file.
 package struct Backup: Sendable {
     /// What stands before the sealed part, and is bound to it.
-    package struct Head {
+    package struct Head: Sendable, Equatable {
         /// It has a version of its own: the tables of a keystore can change while this stays.
-        static let version: Int = 1
+        static let newestVersion: Int = 2
         static let magic: String = "TIQRBACK"
         static let length: Int = 20 + Argon2id.saltLength
 
+        private(set) var version: Int = newestVersion
         let cost: Argon2id
         let salt: Bytes
 
-        init() {
+        init(salt: Bytes = Random.bytes(Argon2id.saltLength)) {
             cost = .standard
-            salt = Random.bytes(Argon2id.saltLength)
+            self.salt = salt
         }
 
         package init(parsing file: Bytes, name: String) throws {
@@ -27,11 +28,11 @@ package struct Backup: Sendable {
             guard file.starts(with: Self.magic.utf8) else {
                 throw BackupError.damaged(name: name, file.starts(with: "SQLite".utf8) ? .isKeystore : .isNoBackup)
             }
-            let version = number(at: 8)
-            guard version <= Self.version else {
-                throw KeystoreError.tooNew(path: name, format: version, newest: Self.version)
+            version = number(at: 8)
+            guard version <= Self.newestVersion else {
+                throw KeystoreError.tooNew(path: name, format: version, newest: Self.newestVersion)
             }
-            guard file.count >= Self.length, version == Self.version,
+            guard file.count >= Self.length, version > 0,
                 let cost = Argon2id(memoryKiB: number(at: 12), passes: number(at: 16))
             else { throw BackupError.damaged(name: name, .header) }
             self.cost = cost
@@ -39,7 +40,7 @@ package struct Backup: Sendable {
         }
 
         var bytes: Bytes {
-            let numbers = [Self.version, cost.memoryKiB, cost.passes].flatMap { UInt32($0).bigEndianBytes }
+            let numbers = [version, cost.memoryKiB, cost.passes].flatMap { UInt32($0).bigEndianBytes }
             return Self.magic.bytes + numbers + salt
         }
     }
@@ -47,7 +48,7 @@ package struct Backup: Sendable {
     /// A file that is whole, and waits for its passphrase.
     package struct Sealed: Sendable {
         fileprivate let name: String
-        fileprivate let head: Bytes
+        let head: Head
         fileprivate let body: Bytes
 
         package init(path: String) throws {
@@ -61,7 +62,7 @@ package struct Backup: Sendable {
 
         package init(_ file: Bytes, name: String) throws {
             let content = Bytes(file.dropLast(checksumLength))
-            head = try Head(parsing: file, name: name).bytes
+            head = try Head(parsing: file, name: name)
             // The checksum has no key. It only tells a damaged file from a wrong passphrase.
             guard try HashFunction.sha256.hash(content).elementsEqual(file.suffix(checksumLength)) else {
                 throw BackupError.damaged(name: name, .checksum)
@@ -71,17 +72,16 @@ package struct Backup: Sendable {
         }
 
         package func open(passphrase: SecretBytes) throws -> Backup {
-            let parsed = try Head(parsing: head, name: name)
-            do { return try open(with: Backup.cipher(passphrase, parsed)) } catch BackupError.wrongPassphrase {
+            do { return try open(with: Backup.cipher(passphrase, head)) } catch BackupError.wrongPassphrase {
                 let slip = try Passphrase(passphrase).slip {
-                    try Backup.cipher($0, parsed).open(body, boundTo: head) != nil
+                    try Backup.cipher($0, head).open(body, boundTo: head.bytes) != nil
                 }
                 throw BackupError.wrongPassphrase(name: name, slip)
             }
         }
 
-        fileprivate func open(with cipher: AESGCM) throws -> Backup {
-            guard let envelopes = try cipher.open(body, boundTo: head) else {
+        func open(with cipher: AESGCM) throws -> Backup {
+            guard let envelopes = try cipher.open(body, boundTo: head.bytes) else {
                 throw BackupError.wrongPassphrase(name: name, nil)
             }
             return try Backup(envelopes: envelopes, name: name)
@@ -109,6 +109,46 @@ package struct Backup: Sendable {
         self.records = records
     }
 
+    /// The records of a transaction that are wanted, and the number of those that do not open.
+    static func of(_ records: Transaction, isPartial: Bool = false, where isWanted: (Record) -> Bool) throws -> (
+        backup: Backup, damaged: Int
+    ) {
+        var taken: [Record] = []
+        var damaged = 0
+        // Guarded memory cannot grow. An envelope with its length is shorter than it was when sealed.
+        let envelopes = try SecretBytes.collecting(capacity: records.database.fileSize + 1) { room in
+            var end = 0
+            do {
+                damaged = try records.visitEvery { record, secret in
+                    guard record.kind != SyncSettings.kind, isWanted(record) else { return }
+                    let head = try record.envelopeHead()
+                    let start = UInt32(clamping: head.count + secret.count).bigEndianBytes + head
+                    guard end + start.count + secret.count <= room.count else {
+                        throw Fault("the records outgrew their file")
+                    }
+                    UnsafeMutableRawBufferPointer(rebasing: room[end...]).copyBytes(from: start)
+                    UnsafeMutableRawBufferPointer(rebasing: room[(end + start.count)...]).copyMemory(from: secret)
+                    end += start.count + secret.count
+                    taken.append(record)
+                }
+            } catch KeystoreError.damaged where isPartial { damaged = 1 }
+            return room[..<end]
+        }
+        return (Backup(envelopes: envelopes, of: taken, name: records.database.path), damaged)
+    }
+
+    private init(envelopes: SecretBytes, of records: [Record], name: String) {
+        self.envelopes = envelopes
+        self.records = records
+        self.name = name
+    }
+
+    /// The bytes of a file.
+    func sealed(under cipher: AESGCM, head: Head) throws -> Bytes {
+        let file = try head.bytes + envelopes.read { try cipher.seal($0, boundTo: head.bytes) }
+        return try file + HashFunction.sha256.hash(file)
+    }
+
     package func visitAll(_ visit: Transaction.Visitor) throws {
         try envelopes.read { all in
             var rest = all
@@ -126,15 +166,13 @@ package struct Backup: Sendable {
     fileprivate func write(to path: String, passphrase: SecretBytes) throws {
         let head = Head()
         let cipher = try Self.cipher(passphrase, head)
-        var file = try head.bytes + envelopes.read { try cipher.seal($0, boundTo: head.bytes) }
-        file += try HashFunction.sha256.hash(file)
-        try file.withUnsafeBytes { try Files.publishPrecious($0, at: path) }
+        try sealed(under: cipher, head: head).withUnsafeBytes { try Files.publishPrecious($0, at: path) }
         guard (try? Sealed(path: path).open(with: cipher))?.envelopes.matches(envelopes) == true else {
             throw BackupError.readsBackDifferently(path: path)
         }
     }
 
-    private static func cipher(_ passphrase: SecretBytes, _ head: Head) throws -> AESGCM {
+    static func cipher(_ passphrase: SecretBytes, _ head: Head) throws -> AESGCM {
         try AESGCM(key: head.cost.derive(from: passphrase, salt: head.salt))
     }
 }
@@ -143,34 +181,24 @@ extension ProvenKeystore {
     /// Returns the listed records that the backup holds, and the number of damaged records that it lacks.
     package func backUp(to path: String, passphrase: SecretBytes) throws -> OpenedRecords {
         try Passphrase(passphrase).checkAsNew()
-        var found = OpenedRecords()
-        let envelopes = try keystore.read { records in
-            found = OpenedRecords()
-            // Measured first, since guarded memory cannot grow.
-            var size = 0
-            found.damaged = try records.visitAll { size += try 4 + $0.envelopeHead().count + $1.count }
-            return try SecretBytes(count: size) { room in
-                var rest = room
-                _ = try records.visitAll { record, secret in
-                    let head = try record.envelopeHead()
-                    let start = UInt32(clamping: head.count + secret.count).bigEndianBytes + head
-                    guard start.count + secret.count <= rest.count else { throw Fault("the records changed") }
-                    rest.copyBytes(from: start)
-                    UnsafeMutableRawBufferPointer(rebasing: rest[start.count...]).copyMemory(from: secret)
-                    rest = .init(rebasing: rest[(start.count + secret.count)...])
-                    found.records.append(record)
-                }
-            }
+        let (backup, damaged) = try keystore.read { try Backup.of($0, where: \.isPresent) }
+        try backup.write(to: path, passphrase: passphrase)
+        keystore.writeIfPossible { try $0.noteAsBackedUp(backup.records) }
+        return OpenedRecords(records: backup.records.filter { !$0.standing.isDisplaced }, damaged: damaged)
+    }
+}
+
+extension Keystore {
+    /// All that can still be read of a copy, to be merged into its keystore.
+    package func salvage() throws -> Backup { try read { try Backup.of($0, isPartial: true) { _ in true }.backup } }
+}
+
+extension Transaction {
+    /// A record that has got a new PIN since is not what the backup holds.
+    func noteAsBackedUp(_ saved: [Record]) throws {
+        for old in saved where try record(id: old.id)?.versions.secretAt == old.versions.secretAt {
+            try updateNote(of: old.id) { $0.backedUpAt = .now }
         }
-        try Backup(envelopes: envelopes, name: path).write(to: path, passphrase: passphrase)
-        keystore.writeIfPossible { records in
-            // A record that has changed since, by a new PIN, is not what the backup holds.
-            for record in found.records where try records.record(id: record.id) == record {
-                try records.updateNote(of: record.id) { $0.backedUpAt = .now }
-            }
-        }
-        found.records.removeAll(where: \.isDisplaced)
-        return found
     }
 }
 

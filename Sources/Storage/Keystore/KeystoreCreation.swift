@@ -1,4 +1,5 @@
 import Cryptography
+import Encodings
 import Glibc
 import POSIX
 
@@ -6,19 +7,30 @@ extension KeystoreFile {
     /// Creates an empty keystore with a slot for each method. It fails if another got there first.
     package static func create(at path: String, methods: [any UnlockMethod]) throws -> Keystore {
         let master = try MasterKey.generate(keystore: Random.hex(bytes: 16))
-        let proofs = try methods.map { Keystore.Proof(slot: try Slot(wrapping: master, under: $0), method: $0) }
-        try publish(at: path, master: master, slots: proofs.map(\.slot)) { _ in }
-        return Keystore(file: try KeystoreFile(path: path), master: master, proofs: proofs)
+        let openers = try methods.map { try Keystore.Opener(new: $0) }
+        let slots = try openers.map {
+            try $0.slot.paired(under: $0.slotKey, master: master).labelled(for: $0.method, master: master)
+        }
+        try publish(at: path, master: master, slots: slots) { _ in }
+        let keystore = Keystore(
+            file: try KeystoreFile(path: path),
+            access: .init(master: master, slots: slots, openers: openers, proofs: openers))
+        keystore.updateSafetyCopy(settingAside: true)
+        return keystore
     }
 
     /// The file is built in memory and published whole, so no process ever sees half a keystore.
     static func publish(at path: String, master: MasterKey, slots: [Slot], fill: (Transaction) throws -> Void) throws {
         let database = try Database(path: nil)
-        try Schema.current.create(in: database)
+        try Schema.create(format: master.header.format, in: database)
         try master.header.replace(in: database)
         for slot in slots { try slot.insert(into: database) }
         try fill(Transaction(database: database, master: master))
-        let image = try database.serialized()
+        try ChangeLog(database: database, header: master.header).append(Change(isOfSlots: true))
+        try publish(database.serialized(), at: path)
+    }
+
+    static func publish(_ image: Bytes, at path: String) throws {
         try withFolderLocked(Files.folder(of: path)) {
             guard !Files.exists(path) else { throw KeystoreError.exists(path: path) }
             Journal(ofKeystoreAt: path).setAside()
@@ -48,6 +60,14 @@ extension KeystoreFile {
         do { try Files.makeFolders(path) } catch { throw KeystoreError.unwritable(path: path, reason: error.reason) }
         // Publishing is safe without the lock, so a folder that cannot be locked soon is no reason to fail.
         try Files.withLockIfPossible(onFolder: path, milliseconds: Database.patienceMilliseconds, body)
+    }
+}
+
+extension Keystore {
+    /// A new keystore that opens as this one does.
+    func publishSibling(at path: String, fill: (Transaction) throws -> Void) throws {
+        let (master, slots) = access.withLock { ($0.master, $0.slots) }
+        try KeystoreFile.publish(at: path, master: master, slots: slots, fill: fill)
     }
 }
 

@@ -30,6 +30,9 @@ package enum KeystoreError: CodedError {
     /// The reason is in the system's or SQLite's own words.
     case unwritable(path: String, reason: String)
     case busy(path: String)
+    /// It is a safety copy or the like, whose slots follow those of its keystore.
+    case isSideFile(path: String)
+    case noSafetyCopy(path: String)
     case keepsChanging(path: String)
     /// Another program has changed the master key or the slots.
     case keysChanged
@@ -38,12 +41,12 @@ package enum KeystoreError: CodedError {
     package var code: FailureCode {
         switch self {
         case .exists: .fileExists
-        case .unopenable, .brokenLink, .folderGone, .noLocks, .unwritable: .keystoreUnwritable
+        case .unopenable, .brokenLink, .folderGone, .noLocks, .unwritable, .isSideFile: .keystoreUnwritable
         case .notAKeystore, .damaged, .hiddenRecord, .rekeyWouldLose: .keystoreDamaged
         case .tooNew: .keystoreTooNew
         case .busy, .keepsChanging: .keystoreBusy
         case .keysChanged: .locked
-        case .recordGone: .unknownIdentity
+        case .recordGone, .noSafetyCopy: .unknownIdentity
 
         }
     }

@@ -8,19 +8,27 @@ package final class KeystoreFile: Sendable {
     package let path: String
     package let slots: [Slot]
     let header: KeystoreHeader
+    /// Whether unlocking leaves the file as it is, and its changes make no safety copy.
+    let isPassive: Bool
     private let connection: Connection
 
     /// Nil if there is no file.
-    package static func open(_ path: String) throws -> KeystoreFile? {
+    package static func open(_ path: String, isPassive: Bool = false) throws -> KeystoreFile? {
         try Files.requireNoBrokenLink(on: path)
-        return Files.exists(path) ? try KeystoreFile(path: path) : nil
+        return Files.exists(path) ? try KeystoreFile(path: path, isPassive: isPassive) : nil
     }
 
-    convenience init(path: String) throws { try self.init(Connection(path: path), path: path) }
+    convenience init(path: String, isPassive: Bool = false) throws {
+        try self.init(Connection(path: path), isPassive: isPassive || SideFiles(of: path).isOneItself)
+    }
 
-    private init(_ connection: Connection, path: String) throws {
-        (header, slots) = try connection.transaction(for: .reading) { (try Self.header(in: $0), try Slot.all(in: $0)) }
-        self.path = path
+    private init(_ connection: Connection, isPassive: Bool) throws {
+        (header, slots) = try connection.transaction(for: .reading) { database in
+            let header = try Self.header(in: database)
+            return (header, try Slot.all(in: database, of: header))
+        }
+        self.isPassive = isPassive
+        path = connection.path
         self.connection = connection
     }
 
@@ -29,10 +37,19 @@ package final class KeystoreFile: Sendable {
     /// Every method has to open a slot: a wrong one is never passed over for the next.
     package func unlock(with methods: [any UnlockMethod]) throws -> Keystore {
         // A prompt may have waited for hours, while the passphrase was changed elsewhere.
-        let present = try KeystoreFile(connection, path: path)
+        let present = try KeystoreFile(connection, isPassive: isPassive)
         let opened = try methods.map(present.requireSlot)
         guard let master = opened.first?.master else { throw Fault("no way to unlock was given") }
-        return Keystore(file: present, master: master, proofs: opened.map(\.proof))
+        let openers = opened.map(\.opener)
+        let keystore = Keystore(
+            file: present, access: .init(master: master, slots: present.slots, openers: openers, proofs: openers))
+        if !isPassive { keystore.convertOldSlots() }
+        return keystore
+    }
+
+    /// Nil unless what opened the other keystore opens this file too. No device is asked, and no key is derived again.
+    func unlock(as other: Keystore) throws -> Keystore? {
+        try other.access.withLock { $0 }.renewed(for: header, slots: slots).map { Keystore(file: self, access: $0) }
     }
 
     package func damagedSlotCount() throws -> Int { try slots.count { try !isIntact($0) } }
@@ -47,9 +64,10 @@ package final class KeystoreFile: Sendable {
 
     static func header(in database: Database) throws -> KeystoreHeader {
         // A later version may have migrated the file since it was opened.
-        try Schema.current.check(version: database.integer("PRAGMA user_version"), of: database.path)
+        let format = try database.integer("PRAGMA user_version")
+        try Schema.check(format: format, of: database.path)
         let rows = try database.rows("SELECT id, key_id, key_check FROM keystore") {
-            KeystoreHeader(id: $0.text(0), keyID: $0.text(1), keyCheck: $0.blob(2))
+            KeystoreHeader(id: $0.text(0), keyID: $0.text(1), keyCheck: $0.blob(2), format: max(1, format))
         }
         guard let header = rows.first, rows.count == 1 else {
             throw KeystoreError.damaged(path: database.path, .noHeader)
@@ -58,19 +76,21 @@ package final class KeystoreFile: Sendable {
     }
 
     /// Nil if the method opens none.
-    func openSlot(with method: any UnlockMethod) throws -> (master: MasterKey, proof: Keystore.Proof)? {
+    func openSlot(with method: any UnlockMethod) throws -> (master: MasterKey, opener: Keystore.Opener)? {
         // There is at most one passphrase. A file that claims many must not cost a derivation for each.
         for slot in slots.filter(method.mayOpen).prefix(method.kind == .passphrase ? 1 : .max) {
-            guard let secret = try slot.unwrap(with: method, header: header) else { continue }
+            guard try isIntact(slot) else { continue }
+            let slotKey = try method.key(for: slot.parameters)
+            guard let secret = try slot.masterKey(under: slotKey, header: header) else { continue }
             guard let master = try MasterKey(secret, header: header) else {
                 throw KeystoreError.damaged(path: path, .headerAndKeyDiffer)
             }
-            return (master, Keystore.Proof(slot: slot, method: method))
+            return (master, Keystore.Opener(slot: slot, slotKey: slotKey, method: method))
         }
         return nil
     }
 
-    private func requireSlot(for method: any UnlockMethod) throws -> (master: MasterKey, proof: Keystore.Proof) {
+    private func requireSlot(for method: any UnlockMethod) throws -> (master: MasterKey, opener: Keystore.Opener) {
         let readings = try method.readings()
         for reading in readings {
             if let opened = try openSlot(with: reading) { return opened }

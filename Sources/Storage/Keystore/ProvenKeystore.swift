@@ -14,7 +14,7 @@ package struct ProvenKeystore: Sendable {
     fileprivate init(openedByCredential keystore: Keystore) { self.keystore = keystore }
 
     var master: MasterKey { keystore.master }
-    var proofs: [Keystore.Proof] { keystore.proofs }
+    var proofs: [Keystore.Opener] { keystore.proofs }
 }
 
 extension KeystoreFile {

@@ -19,10 +19,14 @@ extension KeystoreFile {
 
     /// Nil if it is not this keystore's key.
     package func unlock(with key: RememberedKey) throws -> Keystore? {
-        try MasterKey(key.secret, header: header).map { Keystore(file: self, master: $0, proofs: []) }
+        try MasterKey(key.secret, header: header).map {
+            Keystore(file: self, access: .init(master: $0, slots: slots, openers: [], proofs: []))
+        }
     }
 }
 
 extension Keystore {
-    package var rememberedKey: RememberedKey { RememberedKey(id: master.header.keyID, secret: master.secret) }
+    package var rememberedKey: RememberedKey {
+        access.withLock { RememberedKey(id: $0.master.header.keyID, secret: $0.master.secret) }
+    }
 }

@@ -114,6 +114,7 @@ extension SecretRole {
         switch self {
         case .passphrase, .newPassphrase: "passphrase"
         case .backupPassphrase: "backup passphrase"
+        case .syncPassphrase: "sync folder's passphrase"
         case .pin: "PIN"
         case .key, .newKey: "key"
         case .ocraSecret: "secret"
@@ -135,6 +136,10 @@ extension InventoryError: Explainable {
                     count, one: "no identity has the id, name or user \"\(reference)\" (1 record is damaged)",
                     many: "no identity has the id, name or user \"\(reference)\" (\(count) records are damaged)"),
                 .seeList)
+        case .nothingRemovedFits(let reference):
+            Explanation(
+                "no removed identity has the id, name or user \"\(reference)\"",
+                .commandLine("see tiqr-client list --removed"))
         case .severalFit(let entries):
             Explanation(
                 "\(entries.count) identities fit: \(DisplayText.sample(of: entries, \.choiceTitle))",
@@ -148,7 +153,13 @@ extension Caution {
     package var explanation: Explanation {
         switch self {
         case .damagedRecordMayFit: Explanation("a damaged record may also fit this link")
-        case .wrongCredential(let error), .wayDoesNotWork(let error): Explanation(error)
+        case .copyHasMore(let trouble, let path): Explanation("\(path): \(trouble.words)", .recover)
+        case .syncFilePassedOver(let name, let flaw): Explanation(flaw.words(of: name))
+        case .oldSlotsStay(let slots):
+            Explanation(
+                "old copies of the keystore still lead to this one, until these have been used once: \(DisplayText.sample(of: slots, \.title))",
+                .commandLine("unlock with each of them, or take it away with tiqr-client slot remove"))
+        case .wrongCredential(let error), .wayDoesNotWork(let error), .syncFails(let error): Explanation(error)
         case .spaceAroundPIN:
             Explanation(
                 "the PIN starts or ends with a space, which counts as part of it",

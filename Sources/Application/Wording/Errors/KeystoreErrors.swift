@@ -26,7 +26,8 @@ extension KeystoreError: Explainable {
             Explanation(
                 isEmpty ? "\(path) is empty" : "\(path) is damaged, or no keystore",
                 .commandLine(
-                    "name another file with --keystore (a missing one is created), and restore a backup into it"))
+                    "if it was your keystore, run tiqr-client recover; or name another file with --keystore, and restore a backup into it"
+                ))
         case .tooNew(let path, let format, let newest):
             Explanation(
                 "\(path) has format \(format), and this version reads up to \(newest)",
@@ -35,7 +36,8 @@ extension KeystoreError: Explainable {
             Explanation(
                 "\(path) is damaged: \(damage.words)",
                 .commandLine(
-                    "keep this file, and restore a backup into a new one: tiqr-client --keystore NEW restore BACKUP"))
+                    "run tiqr-client recover; without a safety copy, keep this file and run tiqr-client --keystore NEW restore BACKUP"
+                ))
         case .hiddenRecord(let path, let id):
             Explanation(
                 "\(path) is damaged: record \(id) is whole, but cannot be looked up",
@@ -50,6 +52,12 @@ extension KeystoreError: Explainable {
             Explanation(
                 "cannot write to \(path): \(phrase: reason)",
                 .advice("check the free space, and the permissions of the file and its folder"))
+        case .isSideFile(let path):
+            Explanation("\(path) is a copy that another keystore keeps", .commandLine("change that keystore instead"))
+        case .noSafetyCopy(let path):
+            Explanation(
+                "there is no keystore at \(path), and no safety copy beside it",
+                .commandLine("restore a backup, or join your sync folder with tiqr-client sync FOLDER"))
         case .busy(let path):
             Explanation("another program is holding \(path)", .advice("let it finish or close it, then try again"))
         case .keepsChanging(let path):
@@ -114,7 +122,9 @@ extension PartlyDamaged: Explainable {
     package var explanation: Explanation {
         Explanation(
             "\(path) is damaged",
-            .advice("keep this file; back up what still opens, and restore that and older backups into a new keystore"))
+            .advice(
+                "run tiqr-client recover; without a safety copy, back up what still opens and restore that into a new keystore"
+            ))
     }
 }
 

@@ -15,6 +15,10 @@ extension ChoiceError: Explainable {
                     count, one: "no identity for \(challenge.account) opens, and the keystore has 1 damaged record",
                     many: "no identity for \(challenge.account) opens, and the keystore has \(count) damaged records"),
                 .restoreOrEnroll)
+        case .removed(let identity):
+            Explanation(
+                "the identity of \(identity.knownUser) at \(identity.host) was removed on \(identity.record.versions.removedAt?.words ?? "")",
+                .undoRemoval(id: identity.id))
         case .noSuchIdentity(let reference):
             Explanation(
                 "no identity \"\(reference)\" fits this link",

@@ -22,7 +22,7 @@ enum Phrases {
         "it needs a counter, PIN hash or time, which Tiqr does not carry",
         "its session length is not 064, 128, 256 or 512", "the enrolment link was already used or has expired",
         "the reply is a web page, not Tiqr metadata", "the reply is not Tiqr metadata", "Permissions", "Slots",
-        "Records", "Index", "Enrolments",
+        "Records", "Index", "Safety copy", "Enrolments",
         "Unlock cache", "Pictures", "Clipboard", "Screen", "Watching", "Notifications", "Keyring", "Security key",
         "warning",
     ]

@@ -89,6 +89,8 @@ final class Batch: Sendable {
     ///
     /// - Parameter keystore: Its history is written in groups. Nil where a prompt has to handle signals itself.
     func run(keystore: Keystore?) throws {
+        let releaseChanges = keystore?.holdBackChanges()
+        defer { releaseChanges?() }
         if let keystore {
             CurrentProcess.beforeTermination { [self] in
                 isInterrupted.store(true, ordering: .sequentiallyConsistent)

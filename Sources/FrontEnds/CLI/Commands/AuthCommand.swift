@@ -75,7 +75,7 @@ extension Context {
         guard arguments.has(.changePIN) else { return }
         console.note(
             """
-            The new PIN is set. Make a new backup and destroy the old ones: they keep the secret as it was, and with \
+            The new PIN is set. Destroy the backups that you made by hand, and make a new one: they keep the secret as it was, and with \
             this keystore they would let a thief test guesses of the PIN.
             """)
     }

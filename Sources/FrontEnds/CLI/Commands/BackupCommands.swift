@@ -79,10 +79,12 @@ extension Context {
 extension Console {
     /// The counts, and then a line for each change.
     func report(_ merge: Merge, adding members: JSONObject = [:]) throws {
-        let lines = {
-            [output.paint(merge.summary, .good)] + merge.changes.map { "  \(output.flowed($0.words, indent: 2))" }
-        }
-        try result(merge.json + members, text: isQuiet ? nil : lines().joined(separator: "\n"))
+        try report(merge.changes, under: merge.summary, members: merge.json + members)
+    }
+
+    func report(_ changes: [Merge.Change], under heading: DisplayText, members: @autoclosure () -> JSONObject) throws {
+        let lines = { [output.paint(heading, .good)] + changes.map { "  \(output.flowed($0.words, indent: 2))" } }
+        try result(members(), text: isQuiet ? nil : lines().joined(separator: "\n"))
     }
     func warn(of conflicts: [Conflict], _ describe: (Conflict) -> DisplayText) {
         let shown = conflicts.prefix(5)

@@ -11,7 +11,7 @@ extension Command {
             [
                 initialize, status, doctor, unlock, lock, passwd, listSlots, addSlot, removeSlot, addKeyFile,
                 listKeyFiles, removeKeyFile, rekey,
-                backup, restore, listSettings, setSetting, unsetSetting,
+                backup, restore, recover, sync, listSettings, setSetting, unsetSetting,
             ]
         case .testing: [check, importIdentities, ocra, qr, completions, help]
         case .protocols: uaf + webAuthn + umfa + sealed

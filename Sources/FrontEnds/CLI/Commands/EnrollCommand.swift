@@ -1,6 +1,7 @@
 import Consent
 import Flows
 import Inventory
+import Keystore
 import TiqrClient
 import TiqrProtocol
 
@@ -38,11 +39,13 @@ extension Context {
             return try console.done(success.json, "The server said yes, but no secret was sent, so none is kept.")
         }
         try console.done(success.json, success.identity.enrolledMessage(as: console.user(of: success.identity)))
-        console.note(
-            """
-            Now finish the enrolment in the browser.
-            Then back up, so that losing this machine does not lock you out: tiqr-client backup FILE
-            """)
+        console.note("Now finish the enrolment in the browser.")
+        switch try? SyncSettings(of: flow.keystore) {
+        case let sync? where sync.isFailing: console.warn("it is not in the sync folder, which is \(sync.health)")
+        case .some: break
+        case nil:
+            console.note("Then back up, so that losing this machine does not lock you out: tiqr-client sync FOLDER")
+        }
         // The enrolment has succeeded, whatever comes of this.
         if !console.isJSON { try? tidyUp(after: success.identity, flow, flows) }
     }

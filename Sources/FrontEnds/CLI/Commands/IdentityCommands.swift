@@ -5,15 +5,18 @@ import Keystore
 import SafeText
 
 extension Option {
+    static let removed: Option = Option("--removed", help: "List those that were removed and can be recovered")
+    static let forever: Option = Option(
+        "--forever", help: "Erase it at once, from the safety copy and the sync file too")
     static let limit: Option = Option("--limit", "N", help: "Show only the newest N")
 }
 
 extension Command {
-    static let list: Command = Command("list", summary: "List the identities") { context, flows in
+    static let list: Command = Command("list", summary: "List the identities", options: [.removed]) { context, flows in
         let inventory = try context.run(flows.existingKeystore()).map(context.inventory(of:)) ?? Inventory()
         var members: JSONObject {
             let identities: JSONObject = [
-                "identities": inventory.entries.compactMap(\.identity?.json),
+                "identities": inventory.entries.filter { $0.identity != nil }.map(\.json),
                 "credentials": inventory.entries.filter { $0.identity == nil }.map(\.json),
             ]
             return inventory.damaged == 0 ? identities : identities + ["damaged": inventory.damaged]
@@ -21,7 +24,9 @@ extension Command {
         let console = context.console
         try console.result(members, text: inventory.entries.isEmpty ? nil : console.output.table(of: inventory.entries))
         if inventory.entries.isEmpty, !console.isJSON {
-            console.note("No identities yet. Add one with: tiqr-client enroll")
+            console.note(
+                context.arguments.has(.removed)
+                    ? "Nothing can be recovered." : "No identities yet. Add one with: tiqr-client enroll")
         }
     }
 
@@ -39,13 +44,15 @@ extension Command {
 
     static let remove: Command = Command(
         "remove", ["ID"], summary: "Delete an identity from this keystore",
-        details: "The server is not told, and backups keep their copy."
+        details: "It can be recovered for 30 days. The server is not told, and backups keep their copy.",
+        options: [.forever]
     ) { context, flows in
         let keystore = try context.run(flows.requiredKeystore())
         let entry = try context.entry(in: keystore, flows)
-        try context.run(flows.remove(entry, from: keystore))
+        try context.run(flows.remove(entry, from: keystore, forever: context.arguments.has(.forever)))
         try context.console.done(entry.resultMembers, "Removed \(entry.name) (\(entry.user)).")
         context.console.note("The server is not told: remove the token in your account's settings too.")
+        if !context.arguments.has(.forever) { context.console.note("To undo this: tiqr-client recover \(entry.id)") }
     }
 
     static let history: Command = Command(
@@ -69,7 +76,9 @@ extension Command {
 
 extension Context {
     func inventory(of keystore: Keystore) throws -> Inventory {
-        let inventory = try Inventory(keystore)
+        let inventory = try Inventory(keystore) {
+            arguments.has(.removed) ? $0.isRemoved : $0.isPresent || ($0.isRemoved && arguments.has(.forever))
+        }
         if inventory.damaged > 0 {
             console.warn(
                 .counted(
@@ -90,7 +99,7 @@ extension InventoryEntry {
         ((record.isConfirmed ? [] : [state]) + (marks.isEmpty ? [] : [marks])).joined(separator: ", ")
     }
 
-    fileprivate var resultMembers: JSONObject { [identity == nil ? "credential" : "identity": json] }
+    var resultMembers: JSONObject { [identity == nil ? "credential" : "identity": json] }
 }
 
 extension DisplayText {
@@ -112,6 +121,9 @@ extension Palette {
             shown.append((Column("NOTE", .essential), \.remarks))
         }
         shown.append((Column("HOST", .clippedAtStart), \.place))
+        if entries.contains(where: \.record.isRemoved) {
+            shown.append((Column("REMOVED", .whole), { $0.record.versions.removedAt?.words ?? "" }))
+        }
         shown.append((Column("LAST USED", .spare), { $0.record.isConfirmed || isTerminal ? $0.lastUse : $0.state }))
         return table(shown.map(\.column), entries.map { entry in shown.map { $0.cell(entry) } })
     }

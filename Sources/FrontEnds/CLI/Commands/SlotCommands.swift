@@ -12,7 +12,7 @@ extension Option {
 
 extension Command {
     fileprivate static let oldCopiesNote: DisplayText =
-        "Old copies of the keystore still open the old way, and hold its key. If that may have leaked: tiqr-client rekey"
+        "A copy that you made earlier still opens the old way, but only what it held then."
 
     static let unlock: Command = Command(
         "unlock", summary: "Stop asking for the passphrase for a while",
@@ -33,7 +33,7 @@ extension Command {
 
     static let passwd: Command = Command(
         "passwd", summary: "Set or change the passphrase",
-        details: "It also locks. Old copies of the keystore still open with the old passphrase; see rekey.",
+        details: "It changes the master key and locks. Every other way to unlock goes on working.",
         options: [.newPassphraseFile]
     ) { context, flows in
         let added = try context.run(context.slotFlow(flows).add(.passphrase))

@@ -1,4 +1,5 @@
 import Checkup
+import Flows
 import JSONCoding
 import Keystore
 import POSIX
@@ -14,6 +15,9 @@ extension Command {
     ) { context, flows in
         let path = try flows.access.path
         guard !Files.exists(path) else { throw KeystoreError.exists(path: path) }
+        if let trouble = Inspection(of: path).trouble {
+            context.console.warn(Caution.copyHasMore(trouble, keystore: path).explanation.line)
+        }
         try context.run(flows.createKeystore(sharing: false, offeringChoice: flows.attendance.asksAboutSlips))
         try context.console.done(["keystore": path], "Created \(path).")
     }
@@ -30,6 +34,8 @@ extension Command {
         "doctor", summary: "Check the keystore and the helpers",
         details: "It changes nothing, and fails only if the keystore is damaged or cannot be opened."
     ) { context, flows in
+        var flows = flows
+        flows.isPassive = true
         let checkup = try Checkup(flows.access) { try context.run(flows.existingKeystore()) }
         let console = context.console
         let members: JSONObject = ["checks": checkup.findings.map(\.json)]

@@ -97,13 +97,15 @@ extension Remedy {
         switch self {
         case .advice(let text), .commandLine(let text): text
         case .enrollFirst: "enrol first, with tiqr-client enroll; tiqr-client list shows what this keystore has"
-        case .restoreOrEnroll: "restore a backup, or enrol again; see tiqr-client doctor"
+        case .restoreOrEnroll: "run tiqr-client recover, or restore a backup; see tiqr-client doctor"
         case .seeList: "see tiqr-client list"
         case .chooseIdentity: "choose one with --identity ID"
         case .confirmIdentity(let id): "if that is the one you mean, pass --identity \(id); see tiqr-client doctor"
         case .nextSecret(let id):
             "this account has another stored secret, which the next login tries, as --identity \(id) would; the same code can be tried again"
         case .otherSecret(let id): "this account has another stored secret: try --identity \(id)"
+        case .recover: "tiqr-client recover brings back what the safety copy has"
+        case .undoRemoval(let id): "tiqr-client recover \(id) brings it back"
         case .givePIN: "pass --pin-file, or run it on a terminal"
 
         case .takeBackupsSecret: "--newer or --replace takes the backup's"

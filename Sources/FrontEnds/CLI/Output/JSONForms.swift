@@ -6,6 +6,7 @@ import HTTPTransport
 import Inventory
 import JSONCoding
 import Keystore
+import POSIX
 import SigningKeys
 import TiqrClient
 
@@ -37,7 +38,8 @@ extension SigningKey {
 
 extension InventoryEntry {
     var json: JSONObject {
-        identity?.json ?? record.credentialJSON(key?.details) + ["lastUsedAt": note.lastUsedAt?.rfc3339]
+        let members = identity?.json ?? record.credentialJSON(key?.details) + ["lastUsedAt": note.lastUsedAt?.rfc3339]
+        return record.versions.removedAt.map { members + ["removedAt": $0.rfc3339] } ?? members
     }
 }
 
@@ -84,7 +86,7 @@ extension Merge {
 }
 
 extension Merge.Change {
-    fileprivate var json: JSONObject {
+    var json: JSONObject {
         let change =
             switch kind {
             case .added: "added"
@@ -93,6 +95,10 @@ extension Merge.Change {
             case .spare: "spare"
             case .renamed: "renamed"
             case .pinDropped: "pin_dropped"
+            case .pinChanged: "pin_changed"
+            case .enrolledAgain: "enrolled_again"
+            case .removed: "removed"
+            case .erased: "erased"
             }
         return ["id": record.id, "name": record.name, "user": record.user, "change": change]
     }
@@ -107,12 +113,23 @@ extension Conflict {
     }
 }
 
+extension SyncSettings {
+    var json: JSONObject {
+        [
+            "folder": folder, "writtenAt": state.writtenAt?.rfc3339, "failingSince": state.failingSince?.rfc3339,
+            "error": state.failure.map { SystemError($0).reason },
+            "passedOver": (state.passedOver ?? [:]).sorted(by: <).map { ["file": $0, "reason": $1] as JSONObject },
+        ]
+    }
+}
+
 extension KeystoreStatus {
     var json: JSONObject {
         [
             "keystore": path, "exists": file != nil, "locked": file != nil && inventory == nil,
             "cachedUntil": cachedUntil?.rfc3339, "hasPassphrase": file?.has(.passphrase), "keyFiles": keyFileCount,
             "entries": inventory?.entries.count, "damaged": inventory?.damaged, "notBackedUp": notBackedUp?.map(\.json),
+            "needsRecovery": trouble != nil, "otherCopies": otherCopies, "sync": sync?.json,
             "agent": agentProcess.map { ["pid": $0] as JSONObject },
         ]
     }

@@ -189,8 +189,9 @@ struct Frame {
     }
 
     private mutating func drawHeading(of app: App) {
+        let doings: [DisplayText?] = [app.list.sync?.brief, app.watching == nil ? nil : "watching"]
         let state: DisplayText =
-            app.isOnlyHidden ? "hidden" : !app.isUnlocked ? "locked" : app.watching == nil ? "" : "watching"
+            app.isOnlyHidden ? "hidden" : !app.isUnlocked ? "locked" : doings.compactMap { $0 }.joined(separator: ", ")
         let name = DisplayText(trusted: " " + Product.name).padded(to: screen.columns - 1 - state.width)
         draw([[(name, .strong), (state, .good)]], in: Area(left: 0, top: 0, width: screen.columns, height: 1))
     }

@@ -9,6 +9,7 @@ struct EntryList {
     struct Content: Sendable {
         fileprivate var inventory: Inventory = Inventory()
         fileprivate var events: [HistoryEvent] = []
+        fileprivate var sync: SyncSettings.Summary?
         fileprivate var history: [String: [HistoryEvent]] = [:]
         fileprivate var userNames: [String: String] = [:]
         /// What the filter searches, in its `searchForm`, so that a key costs no more than a comparison of bytes.
@@ -18,6 +19,7 @@ struct EntryList {
 
         init(_ keystore: Keystore) throws {
             inventory = try Inventory(keystore)
+            sync = (try? SyncSettings(of: keystore))?.summary
             events = (try? keystore.read { try $0.history() }) ?? []
             history = Dictionary(grouping: events, by: \.id)
             userNames = Dictionary(inventory.entries.map { ($0.id, $0.userName) }) { first, _ in first }
@@ -36,6 +38,7 @@ struct EntryList {
     var isFiltered: Bool { isFiltering || !filter.isEmpty }
     var count: Int { shown.count }
     var total: Int { content.inventory.entries.count }
+    var sync: SyncSettings.Summary? { content.sync }
     var damaged: Int { content.inventory.damaged }
     var selected: InventoryEntry? { shown.isEmpty ? nil : self[cursor.index] }
 

@@ -40,6 +40,7 @@ struct KeyBinding: Sendable {
         KeyBinding("r", "Rename the identity", needsEntry: true) { $0.rename() },
         KeyBinding("P", "Set or change the identity's PIN", needsEntry: true) { $0.explainChangingPIN() },
         KeyBinding("d", "Remove the identity", needsEntry: true) { $0.remove() },
+        KeyBinding("U", "Bring back an identity that was removed") { $0.showRemoved() },
         KeyBinding("b", short: "back up", "Back up all identities to a file", needsEntry: true) { $0.backUp() },
         KeyBinding("R", "Restore a backup") { $0.restore() },
         KeyBinding("p", "Change the passphrase") { $0.add(.passphrase) },

@@ -1,6 +1,7 @@
 import Desktop
 import Encodings
 import Flows
+import Inventory
 import Keystore
 import POSIX
 
@@ -20,12 +21,41 @@ extension App {
     func remove() {
         guard let entry = list.selected, let keystore else { return }
         present(try flows.remove(entry, from: keystore)) {
-            self.succeed("Removed \(entry.name).", hint: "remove the token in your account's settings too")
+            self.succeed("Removed \(entry.name).", hint: "U undoes it; remove the token in your account's settings too")
+        }
+    }
+
+    func showRemoved() {
+        guard let keystore else { return }
+        run("Opening the keystore") { _ in
+            try Inventory(keystore, where: \.isRemoved).entries
+        } then: { removed in
+            guard !removed.isEmpty else { return self.succeed("Nothing can be recovered.") }
+            let latestFirst = removed.sorted {
+                $0.record.versions.removedAt ?? .now > $1.record.versions.removedAt ?? .now
+            }
+            let items: [Menu.Item] = latestFirst.map { entry in
+                (
+                    "\(entry.name) (\(entry.told(apart: "\(entry.userName)")))",
+                    entry.record.versions.removedAt?.words ?? "", { self.bringBack(entry) }
+                )
+            }
+            self.dialog = .menu(Menu("Bring back which?", items))
+        }
+    }
+
+    private func bringBack(_ entry: InventoryEntry) {
+        guard let keystore else { return }
+        change("Recovering") { _ in
+            try keystore.bringBack(entry)
+        } then: { entry in
+            self.list.select(id: entry.id)
+            self.succeed("\(entry.name) (\(entry.user)) is back.")
         }
     }
 
     func backUp() {
-        present(try flows.provenKeystore()) { proven in
+        present(try flows.using(keystore).provenKeystore()) { proven in
             let name = "~/tiqr-\(Timestamp.now.rfc3339.prefix(10)).backup"
             self.ask("Back up", label: "New file", content: name) {
                 self.backUp(proven, to: TypedPath.expandingHome($0))

@@ -151,6 +151,6 @@ extension App {
             text: .counted(
                 list.damaged, one: "1 damaged record was skipped.",
                 many: "\(list.damaged) damaged records were skipped."),
-            hint: "R restores a backup; tiqr-client doctor says more")
+            hint: "tiqr-client recover mends it from the safety copy")
     }
 }

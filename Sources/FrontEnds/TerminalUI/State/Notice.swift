@@ -34,6 +34,8 @@ extension Remedy {
         case .advice(let text), .commandLine(let text): text
         case .enrollFirst: "enrol first: paste the service's enrolment code here"
         case .restoreOrEnroll: "press R to restore a backup, or enrol again"
+        case .recover: "run tiqr-client recover"
+        case .undoRemoval: "press U to bring it back"
         case .seeList: "the list shows what the keystore has now"
         case .chooseIdentity, .confirmIdentity, .givePIN: "give the code again"
         case .nextSecret: "this account has another stored secret, which the next login tries; give the same code again"

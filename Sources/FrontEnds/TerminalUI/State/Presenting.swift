@@ -104,6 +104,18 @@ extension App {
             askNewSecret(
                 .backupPassphrase, for: request, title: "Back up",
                 explanation: ["The backup has a passphrase of its own. You need it to restore."], then: take)
+        case .newSyncPassphrase:
+            askNewSecret(
+                .syncPassphrase, for: request, title: "Sync folder",
+                explanation: ["You need it on each other machine, and to restore."], then: take)
+        case .syncPassphrase: dialog = .field(Field("Sync folder", label: "Passphrase", isSecret: true, submit: take))
+        case .passphraseOfCopy(let path):
+            askToUnlock("Passphrase", explanation: ["Of \(path). Enter alone passes that copy over."], then: take)
+                .submitEmpty = { (try? SecretBytes([])).map(take) }
+        case .codeToRenew:
+            askToUnlock("Recovery code", explanation: ["Enter alone leads to a new one."], then: take).submitEmpty = {
+                (try? SecretBytes([])).map(take)
+            }
         case .backupPassphrase:
             dialog = .field(Field("Restore", label: "Backup passphrase", isSecret: true, submit: take))
         }
@@ -144,6 +156,8 @@ extension Question {
         switch self {
         case .contact: "contact it"
         case .enroll(let enrollment, _): enrollment.existing.isEmpty ? "enrol" : "replace"
+        case .recover: "recover"
+        case .renewSlot: "renew it"
         case .showResponse: "show it"
         case .remove, .removeTwin, .removeSlot: "remove"
         case .keepRecoveryCode, .startOver, .enrollWithoutPIN: "go on"

@@ -21,19 +21,22 @@ extension App {
     }
 
     func add(_ way: NewWay) {
-        present(try flows.provenKeystore().then { [flows] in try SlotFlow($0, flows: flows).add(way) }) { added in
+        let flows = flows.using(keystore)
+        present(try flows.provenKeystore().then { try SlotFlow($0, flows: flows).add(way) }) { added in
             let caution = self.notice.map { "\($0.text) \($0.hint)" as DisplayText }
             self.succeed(
                 added.slot.addedMessage,
-                hint: caution ?? (way == .passphrase ? "old copies of the keystore still open the old way" : ""))
+                hint: caution ?? (way == .passphrase ? "a copy that you made earlier opens only what it held then" : "")
+            )
         }
     }
 
     private func remove(_ slot: SlotSummary) {
-        present(try flows.provenKeystore().then { [flows] in try SlotFlow($0, flows: flows).remove(id: slot.id) }) {
+        let flows = flows.using(keystore)
+        present(try flows.provenKeystore().then { try SlotFlow($0, flows: flows).remove(id: slot.id) }) {
             self.succeed(
                 "The keystore no longer opens with \(slot.title).",
-                hint: "old copies of the keystore still open the old way")
+                hint: "a copy that you made earlier opens only what it held then")
         }
     }
 }

@@ -97,7 +97,9 @@ extension App {
     func offer(_ delivery: Delivery) {
         let earlier = notice
         notice = nil
-        present(try flows.using(keystore).link(in: delivery)) { link, _ in
+        guard let keystore else { return }
+        let flows = flows.using(keystore)
+        present(try flows.refresh(keystore).then { _ in try flows.link(in: delivery) }) { link, _ in
             switch link {
             case .enrollment(let challenge): self.enroll(challenge, delivery.arrival)
             case .authentication(let challenge): self.logIn(challenge, delivery.arrival)
@@ -120,7 +122,9 @@ extension App {
     private func showEnrolled(_ identity: Identity) {
         func announce() {
             list.select(id: identity.id)
-            succeed(identity.enrolledMessage(), hint: "finish in the browser, then press b to back up")
+            succeed(
+                identity.enrolledMessage(),
+                hint: list.sync == nil ? "finish in the browser, then press b to back up" : "finish in the browser")
         }
         announce()
         guard let keystore, let twins = try? flows.twins(of: identity, in: keystore) else { return }

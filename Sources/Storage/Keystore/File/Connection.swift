@@ -28,15 +28,14 @@ final class Connection: @unchecked Sendable {
     private static let pauseMicroseconds: UInt32 = 20_000
 
     let path: String
-    private let schema: Schema
+
     private let turns: DispatchQueue = DispatchQueue(label: "keystore")
     private var opened: Opened?
     /// The file as this connection left it, after finding its structure sound.
     private var soundVersion: FileVersion?
 
-    init(path: String, schema: Schema = .current) throws {
+    init(path: String) throws {
         self.path = path
-        self.schema = schema
         opened = try open()
     }
 
@@ -80,7 +79,7 @@ final class Connection: @unchecked Sendable {
                 try database.checkStructure()
                 isSound = true
             }
-            try schema.migrate(database)
+
             return try body(database)
         }
         soundVersion = isSound ? FileVersion(at: path) : nil
@@ -127,6 +126,6 @@ final class Connection: @unchecked Sendable {
         else {
             throw KeystoreError.notAKeystore(path: path, isEmpty: database.fileSize == 0)
         }
-        try schema.check(version: format, of: path)
+        try Schema.check(format: format, of: path)
     }
 }

@@ -20,12 +20,13 @@ struct KeystoreHeader: Equatable, Sendable {
     let keyID: String
     /// Nothing, sealed: it tells whether a master key is the right one.
     var keyCheck: Bytes = []
+    var format: Int = Schema.format
 }
 
 /// A master key and the keys derived from it.
 struct MasterKey: Sendable {
     let secret: SecretBytes
-    private(set) var header: KeystoreHeader
+    var header: KeystoreHeader
     private let cipher: AESGCM
     private let indexKey: SecretBytes
 

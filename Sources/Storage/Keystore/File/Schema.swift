@@ -1,11 +1,35 @@
-/// The tables of a keystore, and the way from each released version of them to the next.
-struct Schema: Sendable {
-    /// A released migration never changes. A read-only file is never migrated, so reads have to work on every version.
-    static let current: Schema = Schema(migrations: [])
+/// The tables of a keystore, and the way from each released format to the next.
+enum Schema {
+    /// One step. It runs inside a write that has the master key, so a file is migrated whole or not at all.
+    struct Migration: Sendable {
+        let name: String
+        /// SQL, which a new keystore runs too.
+        let tables: String
+        var content: @Sendable (Transaction) throws -> Void = { _ in }
+    }
 
-    private static let firstVersion: String = """
+    /// The first leads from format 1 to format 2. A released one never changes.
+    ///
+    /// A read-only file is never migrated, so records have to be readable in every format.
+    static let migrations: [Migration] = [
+        Migration(
+            name: "slots with key pairs, and a log of changes",
+            tables: """
+                ALTER TABLE slots ADD COLUMN device_data BLOB NOT NULL DEFAULT x'';
+                ALTER TABLE slots ADD COLUMN wrapped_key_id TEXT NOT NULL DEFAULT '';
+                ALTER TABLE slots ADD COLUMN private_key BLOB NOT NULL DEFAULT x'';
+                ALTER TABLE slots ADD COLUMN public_key BLOB NOT NULL DEFAULT x'';
+                ALTER TABLE slots ADD COLUMN boxed_key BLOB NOT NULL DEFAULT x'';
+                CREATE TABLE changes (number INTEGER PRIMARY KEY, stamp TEXT NOT NULL, records TEXT NOT NULL);
+                CREATE TABLE removals (record TEXT PRIMARY KEY, since INTEGER NOT NULL) WITHOUT ROWID;
+                """,
+            content: { try $0.giveSlotsKeyPairs() })
+    ]
+
+    static var format: Int { 1 + migrations.count }
+
+    private static let firstFormat: String = """
         PRAGMA application_id = \(Format.applicationID);
-        PRAGMA user_version = 1;
         CREATE TABLE keystore (id TEXT NOT NULL, key_id TEXT NOT NULL, key_check BLOB NOT NULL);
         CREATE TABLE slots (id TEXT NOT NULL, kind TEXT NOT NULL, salt BLOB NOT NULL, memory_kib INTEGER NOT NULL,
             passes INTEGER NOT NULL, wrapped_key BLOB NOT NULL, checksum BLOB NOT NULL, label BLOB NOT NULL);
@@ -15,26 +39,22 @@ struct Schema: Sendable {
         CREATE TABLE history (position INTEGER PRIMARY KEY, sealed BLOB NOT NULL);
         """
 
-    /// SQL scripts. The first leads from version 1 to version 2.
-    let migrations: [String]
-
-    var version: Int { 1 + migrations.count }
-
-    func create(in database: Database) throws {
-        try database.script(Self.firstVersion)
-        try migrate(database)
+    static func create(format: Int, in database: Database) throws {
+        try database.script(firstFormat)
+        for migration in migrations.prefix(format - 1) { try database.script(migration.tables) }
+        try database.script("PRAGMA user_version = \(format)")
     }
 
-    func check(version found: Int, of path: String) throws {
-        guard found <= version else { throw KeystoreError.tooNew(path: path, format: found, newest: version) }
+    static func check(format found: Int, of path: String) throws {
+        guard found <= format else { throw KeystoreError.tooNew(path: path, format: found, newest: format) }
     }
 
-    /// Runs inside the caller's write transaction, so a file is migrated whole, together with that write, or not at all.
-    func migrate(_ database: Database) throws {
-        let found = try database.integer("PRAGMA user_version")
-        try check(version: found, of: database.path)
-        guard found < version else { return }
-        for script in migrations.dropFirst(max(0, found - 1)) { try database.script(script) }
-        try database.script("PRAGMA user_version = \(version)")
+    static func migrate(_ transaction: Transaction) throws {
+        for migration in migrations.dropFirst(transaction.master.header.format - 1) {
+            try transaction.database.script(migration.tables)
+            try migration.content(transaction)
+            transaction.master.header.format += 1
+            try transaction.database.script("PRAGMA user_version = \(transaction.master.header.format)")
+        }
     }
 }

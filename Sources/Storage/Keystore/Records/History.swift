@@ -11,6 +11,7 @@ package struct HistoryEvent: Codable, Sendable, Equatable {
         case offline
         case displace
         case remove
+        case recover
     }
 
     package let time: Timestamp

@@ -20,12 +20,18 @@ package struct Record: Sendable, Equatable {
         var user: String?
         var state: String?
         var enrolledAt: Timestamp?
-        var turn: Int32?
+        var turn: Int?
         var replaces: [String]?
         var displaced: Bool?
         var inDoubt: Bool?
         var refused: Bool?
         var onItsWayUntil: Timestamp?
+        var life: Int?
+        var secretAt: Timestamp?
+        var namedAt: Timestamp?
+        var movedAt: Timestamp?
+        var removedAt: Timestamp?
+        var heir: String?
     }
 
     /// Both parts, as the members of one object.
@@ -38,6 +44,8 @@ package struct Record: Sendable, Equatable {
             try details.encode(to: encoder)
         }
     }
+
+    private static let erasedKind: String = "erased"
 
     private var stored: Preserved<Members>
 
@@ -78,43 +86,69 @@ package struct Record: Sendable, Equatable {
         set { if newValue != isConfirmed { stored.value.state = Self.state(isConfirmed: newValue) } }
     }
 
-    /// Of an account's secrets, the one with the highest turn is tried first.
-    package var turn: Int {
-        get { Int(stored.value.turn ?? 0) }
-        set { if newValue != turn { stored.value.turn = Int32(clamping: newValue) } }
+    package var standing: Standing {
+        get {
+            let members = stored.value
+            return Standing(
+                turn: members.turn ?? 0, replacedIDs: members.replaces ?? [], isDisplaced: members.displaced == true,
+                isInDoubt: members.inDoubt == true, wasRefused: members.refused == true,
+                onItsWayUntil: members.onItsWayUntil)
+        }
+        set {
+            guard newValue != standing else { return }
+            var members = stored.value
+            members.turn = newValue.turn
+            members.replaces = newValue.replacedIDs.isEmpty ? nil : newValue.replacedIDs
+            members.displaced = newValue.isDisplaced ? true : nil
+            members.inDoubt = newValue.isInDoubt ? true : nil
+            members.refused = newValue.wasRefused ? true : nil
+            members.onItsWayUntil = newValue.onItsWayUntil
+            stored.value = members
+        }
     }
 
-    /// Whether another secret has taken its place in lists. It stays until a login shows which the server has.
-    package var isDisplaced: Bool {
-        get { stored.value.displaced == true }
-        set { if newValue != isDisplaced { stored.value.displaced = newValue ? true : nil } }
+    package var versions: Versions {
+        get {
+            let members = stored.value
+            return Versions(
+                life: members.life ?? 0, secretAt: members.secretAt, namedAt: members.namedAt, movedAt: members.movedAt,
+                removedAt: members.removedAt)
+        }
+        set {
+            guard newValue != versions else { return }
+            var members = stored.value
+            members.life = newValue.life == 0 ? nil : newValue.life
+            members.secretAt = newValue.secretAt
+            members.namedAt = newValue.namedAt
+            members.movedAt = newValue.movedAt
+            members.removedAt = newValue.removedAt
+            stored.value = members
+        }
     }
 
-    /// Whether the server may have taken another secret since it confirmed this one.
-    package var isInDoubt: Bool {
-        get { stored.value.inDoubt == true }
-        set { if newValue != isInDoubt { stored.value.inDoubt = newValue ? true : nil } }
+    /// Whether this is only the mark of a record that is gone for good. It keeps a copy elsewhere from bringing that back.
+    package var isErased: Bool { kind == Self.erasedKind }
+
+    /// For an erased record: the secret whose login showed that this one was dead.
+    package var heir: String? { stored.value.heir }
+
+    package var isRemoved: Bool { stored.value.removedAt != nil }
+
+    /// Whether it is an identity or key that is in use: not removed, not erased, and not the keystore's own settings.
+    package var isPresent: Bool { !isRemoved && !isErased && kind != SyncSettings.kind }
+
+    /// The mark that stays when this record is erased.
+    package func erased(heir: String?) throws -> Record {
+        var members = Members(id: id, kind: Self.erasedKind, subject: "")
+        members.life = stored.value.life
+        members.heir = heir
+        return try Record(json: members.encodedAsJSON())
     }
 
-    /// Whether the server refused the last response that was made with this secret.
-    package var wasRefused: Bool {
-        get { stored.value.refused == true }
-        set { if newValue != wasRefused { stored.value.refused = newValue ? true : nil } }
-    }
-
-    /// Whether the server's last word on this account was for this secret.
-    package var isProved: Bool { isConfirmed && !isInDoubt }
-
-    /// Set while its enrolment may still reach the server.
-    package var onItsWayUntil: Timestamp? {
-        get { stored.value.onItsWayUntil }
-        set { stored.value.onItsWayUntil = newValue }
-    }
-
-    /// The records that this one displaces once a server has accepted it.
-    package var replacedIDs: [String] {
-        get { stored.value.replaces ?? [] }
-        set { if newValue != replacedIDs { stored.value.replaces = newValue } }
+    /// For a new secret of an account, whose name is as old as its predecessor's unless it is another.
+    package mutating func dateName(after predecessor: Record) {
+        let earlier = predecessor.versions.namedAt
+        versions.namedAt = name == predecessor.name ? earlier : .now(after: earlier)
     }
 
     /// Nil if the record lacks them.
@@ -134,7 +168,7 @@ package struct Record: Sendable, Equatable {
         return copy
     }
 
-    var indexTerms: [String] { [subject] + (stored.value.terms ?? []) }
+    var indexTerms: [String] { isErased ? [] : [subject] + (stored.value.terms ?? []) }
 
     /// An envelope is this, then the secret.
     func envelopeHead() throws -> Bytes {

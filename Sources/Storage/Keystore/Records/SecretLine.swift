@@ -13,11 +13,12 @@ package struct SecretLine: Sendable, Equatable {
             return
         }
         // Among equal turns, a record goes before those that it is to replace, whatever the clock said.
-        let replaced = Set(rivals.flatMap(\.replacedIDs))
+        let replaced = Set(rivals.flatMap(\.standing.replacedIDs))
         let ranked = rivals.map { record in
             (
                 rank: (
-                    record.turn, replaced.contains(record.id) ? 0 : 1, record.enrolledAt?.microseconds ?? 0, record.id
+                    record.standing.turn, replaced.contains(record.id) ? 0 : 1, record.enrolledAt?.microseconds ?? 0,
+                    record.id
                 ), record: record
             )
         }
@@ -25,35 +26,37 @@ package struct SecretLine: Sendable, Equatable {
     }
 
     /// Those that lists show.
-    package var listed: [Record] { records.filter { !$0.isDisplaced } }
+    package var listed: [Record] { records.filter { !$0.standing.isDisplaced } }
 
     package subscript(id: String) -> Record? { records.first { $0.id == id } }
 
     /// The turn of a record that is to go before all of these, or after them.
-    package var frontTurn: Int { records.first.map { $0.turn + 1 } ?? 0 }
-    package var backTurn: Int { records.last.map { $0.turn - 1 } ?? 0 }
+    package var frontTurn: Int { records.first.map { $0.standing.turn &+ 1 } ?? 0 }
+    package var backTurn: Int { records.last.map { $0.standing.turn &- 1 } ?? 0 }
 
     /// The server refused a response of this secret, which was sent at `time`.
     ///
     /// - Parameter stepsBack: False if the cause is more likely a wrong PIN, so that the secret keeps its place.
     package mutating func refuse(_ id: String, sentAt time: Timestamp, stepsBack: Bool) {
         guard let index = records.firstIndex(where: { $0.id == id }) else { return }
-        if !records[index].mayBeOnItsWay(at: time) { records[index].wasRefused = true }
+        if !records[index].mayBeOnItsWay(at: time) { records[index].standing.wasRefused = true }
         guard stepsBack else { return }
-        records[index].isInDoubt = true
+        records[index].standing.isInDoubt = true
         guard records.count > 1 else { return }
-        records[index].turn = backTurn
+        records[index].standing.turn = backTurn
         records.append(records.remove(at: index))
     }
 
     /// Makes a secret the next to try: right behind the first, or ahead of that too if the server has refused it.
     package mutating func tryNext(_ id: String) {
-        guard let index = records.firstIndex(where: { $0.id == id }), index > 0, !records[index].wasRefused else {
+        guard let index = records.firstIndex(where: { $0.id == id }), index > 0, !records[index].standing.wasRefused
+        else {
             return
         }
-        let isFirstDead = records[0].wasRefused && !records[0].isProved
+        let isFirstDead = records[0].standing.wasRefused && !records[0].isProved
         records.insert(records.remove(at: index), at: isFirstDead ? 0 : 1)
-        for place in records.indices { records[place].turn = records.count - place }
+        let top = records.map(\.standing.turn).max() ?? 0
+        for place in records.indices { records[place].standing.turn = top &- place }
     }
 
     /// The server said that it took this secret. The others stay, since it may have taken one of them later.
@@ -62,20 +65,22 @@ package struct SecretLine: Sendable, Equatable {
     package mutating func accept(_ id: String, wasOverlapped: Bool) {
         guard let accepted = self[id] else { return }
         for index in records.indices where records[index].isSuperseded(by: accepted) {
-            records[index].isDisplaced = true
-            records[index].isInDoubt = true
+            records[index].standing.isDisplaced = true
+            records[index].standing.isInDoubt = true
         }
-        settle(id) { $0.isInDoubt = wasOverlapped }
+        settle(id) { $0.standing.isInDoubt = wasOverlapped }
     }
 
     /// The server accepted a response of this secret, which was sent at `time`.
     package mutating func prove(_ id: String, sentAt time: Timestamp) {
         guard let proved = self[id] else { return }
-        let name = proved.isDisplaced ? listed.first?.name : nil
+        let name = proved.standing.isDisplaced ? listed.first?.name : nil
         records.removeAll { $0.isSuperseded(by: proved) && !$0.mayBeOnItsWay(at: time) }
-        for index in records.indices where records[index].isSuperseded(by: proved) { records[index].isDisplaced = true }
+        for index in records.indices where records[index].isSuperseded(by: proved) {
+            records[index].standing.isDisplaced = true
+        }
         settle(id) { record in
-            record.isInDoubt = false
+            record.standing.isInDoubt = false
             if let name { record.name = name }
         }
     }
@@ -83,12 +88,12 @@ package struct SecretLine: Sendable, Equatable {
     private mutating func settle(_ id: String, _ change: (inout Record) -> Void) {
         guard let index = records.firstIndex(where: { $0.id == id }) else { return }
         var record = records.remove(at: index)
-        if let next = records.first, record.turn <= next.turn { record.turn = frontTurn }
+        if let next = records.first, record.standing.turn <= next.standing.turn { record.standing.turn = frontTurn }
         record.isConfirmed = true
-        record.isDisplaced = false
-        record.wasRefused = false
-        record.replacedIDs = []
-        record.onItsWayUntil = nil
+        record.standing.isDisplaced = false
+        record.standing.wasRefused = false
+        record.standing.replacedIDs = []
+        record.standing.onItsWayUntil = nil
         change(&record)
         records.insert(record, at: 0)
     }
@@ -97,16 +102,19 @@ package struct SecretLine: Sendable, Equatable {
 extension Record {
     /// An unconfirmed record that came after `winner` is not: the server may yet take it.
     fileprivate func isSuperseded(by winner: Record) -> Bool {
-        id != winner.id && (isDisplaced || isConfirmed || winner.replacedIDs.contains(id))
+        id != winner.id && (standing.isDisplaced || isConfirmed || winner.standing.replacedIDs.contains(id))
     }
 
-    package func mayBeOnItsWay(at time: Timestamp) -> Bool { onItsWayUntil.map { time < $0 } ?? false }
+    /// Whether the server's last word on this account was for this secret.
+    package var isProved: Bool { isConfirmed && !standing.isInDoubt }
+
+    package func mayBeOnItsWay(at time: Timestamp) -> Bool { standing.onItsWayUntil.map { time < $0 } ?? false }
 }
 
 extension Transaction {
     package func line(of subject: String) throws -> SecretLine { SecretLine(try find(term: subject).records) }
 
-    /// Rewrites the records that `change` changes, and deletes those that it drops.
+    /// Rewrites the records that `change` changes, and erases those that it drops.
     @discardableResult
     package func changeLine(of subject: String, _ change: (inout SecretLine) -> Void) throws -> SecretLine {
         let before = try line(of: subject)
@@ -114,7 +122,11 @@ extension Transaction {
         change(&after)
         let kept = Dictionary(after.records.map { ($0.id, $0) }) { first, _ in first }
         for old in before.records where kept[old.id] != old {
-            if let new = kept[old.id] { try update(id: old.id) { $0 = new } } else { try delete(id: old.id) }
+            if let new = kept[old.id] {
+                try update(id: old.id) { $0 = new }
+            } else {
+                try erase(id: old.id, heir: after.records.first?.id)
+            }
         }
         return after
     }
@@ -125,10 +137,12 @@ extension Transaction {
         let line = try line(of: record.subject)
         let others = SecretLine(line.records.filter { $0.id != record.id })
         var first = line[record.id] ?? record
-        first.turn = others.frontTurn
-        first.isDisplaced = false
-        first.onItsWayUntil = record.onItsWayUntil
-        if line[record.id] == nil { first.replacedIDs = others.listed.map(\.id) }
+        // By the clock too, so that of two enrolments on machines that were not in step, the later is tried first.
+        first.standing.turn = max(others.frontTurn, record.enrolledAt?.microseconds ?? 0)
+        first.standing.isDisplaced = false
+        first.standing.onItsWayUntil = record.standing.onItsWayUntil
+        if line[record.id] == nil { first.standing.replacedIDs = others.listed.map(\.id) }
+        if line[record.id] == nil, let predecessor = others.listed.first { first.dateName(after: predecessor) }
         if try self.record(id: record.id) == nil {
             try insert(first, secret: secret)
         } else if first != line[record.id] {
@@ -137,12 +151,19 @@ extension Transaction {
         return first
     }
 
-    /// Deletes a listed record. The account's displaced secrets go with its last listed one.
+    /// Removes a listed record. The account's displaced secrets go with its last listed one.
     package func remove(listed id: String) throws {
         let record = try listedRecord(id: id)
-        try delete(id: id)
+        try remove(id: id)
         let rest = try line(of: record.subject)
         guard rest.listed.isEmpty else { return }
-        for displaced in rest.records { try delete(id: displaced.id) }
+        for displaced in rest.records { try remove(id: displaced.id) }
+    }
+
+    /// A removed record, and the displaced secrets that went with it.
+    package func removed(with id: String) throws -> [Record] {
+        guard let record = try anyRecord(id: id), record.isRemoved else { throw KeystoreError.recordGone(id: id) }
+        return try [record]
+            + find(term: record.subject) { $0.isRemoved && $0.standing.isDisplaced && $0.id != id }.records
     }
 }

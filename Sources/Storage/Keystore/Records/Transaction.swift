@@ -1,13 +1,18 @@
 import Cryptography
 import Encodings
+import POSIX
 
 /// The records as they are at one moment. It is valid only inside `Keystore.read` or `Keystore.write`.
+///
+/// Its look-ups give only records that are present, unless they say otherwise.
 package final class Transaction {
     /// Takes a record with its secret, which is valid only during the call.
     package typealias Visitor = (Record, UnsafeRawBufferPointer) throws -> Void
 
     let database: Database
-    let master: MasterKey
+    /// A change of slots replaces it.
+    var master: MasterKey
+    var change: Change = Change()
 
     init(database: Database, master: MasterKey) {
         self.database = database
@@ -17,7 +22,7 @@ package final class Transaction {
     package var isSmall: Bool { database.isSmall }
 
     /// Opens only the records that are filed under the term.
-    package func find(term: String) throws -> OpenedRecords {
+    package func find(term: String, where isWanted: (Record) -> Bool = \.isPresent) throws -> OpenedRecords {
         var found = OpenedRecords()
         try database.run(
             "SELECT r.id, r.kind, r.sealed FROM terms t LEFT JOIN records r ON r.id = t.record WHERE t.hash = ?",
@@ -25,7 +30,7 @@ package final class Transaction {
         ) { row in
             let opened = try open(row) { record, _ in
                 // The index is not authenticated, so the record has to confirm it.
-                guard record.indexTerms.contains(where: term.isSameBytes) else { return }
+                guard record.indexTerms.contains(where: term.isSameBytes), isWanted(record) else { return }
                 found.records.append(record)
             }
             if !opened { found.damaged += 1 }
@@ -38,26 +43,33 @@ package final class Transaction {
     }
 
     /// Opens every record, of any kind.
-    package func all() throws -> OpenedRecords {
+    package func all(where isWanted: (Record) -> Bool = \.isPresent) throws -> OpenedRecords {
         var records: [Record] = []
-        let damaged = try visitAll { record, _ in records.append(record) }
+        let damaged = try visitEvery { record, _ in if isWanted(record) { records.append(record) } }
         return OpenedRecords(records: records, damaged: damaged)
     }
 
-    /// Visits every record that opens, and returns the number of the others.
-    package func visitAll(_ visit: Visitor) throws -> Int {
-        var opened = 0
+    /// Visits every record that opens, present or not, and returns the number of the others.
+    package func visitEvery(_ visit: Visitor) throws -> Int {
+        var indexable = 0
         var damaged = 0
         try database.run("SELECT id, kind, sealed FROM records") { row in
-            if try open(row, visit) { opened += 1 } else { damaged += 1 }
+            let opened = try open(row) { record, secret in
+                if !record.isErased { indexable += 1 }
+                try visit(record, secret)
+            }
+            if !opened { damaged += 1 }
         }
         // A damaged page can hide rows without any error. The index still names them.
         var indexed = Set<String>()
         try? database.run("SELECT record FROM terms") { indexed.insert($0.text(0)) }
-        return max(damaged, indexed.count - opened)
+        return max(damaged, indexed.count - indexable)
     }
 
-    package func record(id: String) throws -> Record? {
+    package func record(id: String) throws -> Record? { try anyRecord(id: id).flatMap { $0.isPresent ? $0 : nil } }
+
+    /// Also one that is removed or erased.
+    package func anyRecord(id: String) throws -> Record? {
         var found: Record?
         try visit(id: id) { record, _ in found = record }
         return found
@@ -66,7 +78,7 @@ package final class Transaction {
     /// A record as it is now, with its secret. The two belong together: a new PIN changes both.
     package func open(id: String) throws -> (record: Record, secret: SecretBytes) {
         var found: (Record, SecretBytes)?
-        try visit(id: id) { found = ($0, try SecretBytes(copying: $1)) }
+        try visit(id: id) { if $0.isPresent { found = ($0, try SecretBytes(copying: $1)) } }
         guard let found else { throw try absence(of: id) }
         return found
     }
@@ -74,59 +86,12 @@ package final class Transaction {
     /// A record that lists show, as it is now.
     package func listedRecord(id: String) throws -> Record {
         guard let record = try record(id: id) else { throw try absence(of: id) }
-        guard !record.isDisplaced else { throw KeystoreError.recordGone(id: id) }
+        guard !record.standing.isDisplaced else { throw KeystoreError.recordGone(id: id) }
         return record
     }
-
-    package func insert(_ record: Record, secret: SecretBytes) throws {
-        try secret.read { try insert(record, secret: $0) }
-    }
-
-    /// Never overwrites a record, not even a damaged one.
-    package func insert(_ record: Record, secret: UnsafeRawBufferPointer) throws {
-        let head = try record.envelopeHead()
-        let sealed = try database.scratch.lend(count: head.count + secret.count) { envelope in
-            envelope.copyBytes(from: head)
-            UnsafeMutableRawBufferPointer(rebasing: envelope[head.count...]).copyMemory(from: secret)
-            return try master.seal(envelope: UnsafeRawBufferPointer(envelope), of: record)
-        }
-        guard try database.integer("SELECT 1 FROM records WHERE id = ?", .text(record.id)) == 0 else {
-            throw KeystoreError.damaged(path: database.path, .recordDoesNotOpen(id: record.id))
-        }
-        try database.run("INSERT INTO records VALUES (?, ?, ?)", .text(record.id), .text(record.kind), .blob(sealed))
-        for term in record.indexTerms {
-            try database.run(
-                "INSERT OR IGNORE INTO terms VALUES (?, ?)", .blob(master.hash(term: term)), .text(record.id))
-        }
-    }
-
-    /// Rewrites a record, starting from its present state, and returns it.
-    @discardableResult
-    package func update(id: String, secret newSecret: SecretBytes? = nil, _ change: (inout Record) throws -> Void)
-        throws
-        -> Record
-    {
-        var (record, secret) = try open(id: id)
-        try unfile(record)
-        try change(&record)
-        try insert(record, secret: newSecret ?? secret)
-        return record
-    }
-
-    /// Does nothing if the record is gone or damaged.
-    package func delete(id: String) throws {
-        guard let record = try record(id: id) else { return try checkNotHidden(id: id) }
-        try unfile(record)
-        try database.run("DELETE FROM notes WHERE record = ?", .text(id))
-    }
-
-    /// Takes a damaged row out of the index once a whole copy has taken its place. The row itself stays.
-    package func unindex(id: String) throws { try database.run("DELETE FROM terms WHERE record = ?", .text(id)) }
 
     /// Whether a row of that id exists but does not open.
-    package func isDamaged(id: String) throws -> Bool {
-        try database.integer("SELECT 1 FROM records WHERE id = ?", .text(id)) == 1 && record(id: id) == nil
-    }
+    package func isDamaged(id: String) throws -> Bool { try hasRow(id: id) && anyRecord(id: id) == nil }
 
     /// The number of records that a look-up would miss.
     package func unindexedCount() throws -> Int {
@@ -134,35 +99,31 @@ package final class Transaction {
             try record.indexTerms.contains { term in
                 try database.integer(
                     "SELECT 1 FROM terms WHERE hash = ? AND record = ?", .blob(master.hash(term: term)),
-                    .text(record.id)
-                ) == 0
+                    .text(record.id)) == 0
             }
         }
     }
 
-    private func unfile(_ record: Record) throws {
-        try database.run("DELETE FROM records WHERE id = ?", .text(record.id))
-        for term in record.indexTerms {
-            try database.run(
-                "DELETE FROM terms WHERE hash = ? AND record = ?", .blob(master.hash(term: term)), .text(record.id))
-        }
-    }
-
-    private func absence(of id: String) throws -> KeystoreError {
-        try checkNotHidden(id: id)
-        return .recordGone(id: id)
+    func hasRow(id: String) throws -> Bool {
+        try database.integer("SELECT 1 FROM records WHERE id = ?", .text(id)) == 1
     }
 
     /// Damage to the order of the rows, or to an id's type, makes a look-up miss a record that a scan finds whole.
-    private func checkNotHidden(id: String) throws {
+    func checkNotHidden(id: String) throws {
+        guard try anyRecord(id: id) == nil else { return }
         try database.run("SELECT id, kind, sealed FROM records") { row in
             guard row.text(0) == id, try open(row, { _, _ in }) else { return }
             throw KeystoreError.hiddenRecord(path: database.path, id: id)
         }
     }
 
-    private func visit(id: String, _ visit: Visitor) throws {
+    func visit(id: String, _ visit: Visitor) throws {
         try database.run("SELECT id, kind, sealed FROM records WHERE id = ?", .text(id)) { _ = try open($0, visit) }
+    }
+
+    private func absence(of id: String) throws -> KeystoreError {
+        try checkNotHidden(id: id)
+        return .recordGone(id: id)
     }
 
     private func open(_ row: Database.Row, _ visit: Visitor) throws -> Bool {

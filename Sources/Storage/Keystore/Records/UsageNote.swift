@@ -3,7 +3,7 @@ import JSONCoding
 import POSIX
 
 /// What is known about a record but kept outside it, so that a login need not rewrite a secret.
-package struct UsageNote: Codable, Sendable, Equatable {
+package struct UsageNote: RecordDetails {
     package var lastUsedAt: Timestamp?
     package var backedUpAt: Timestamp?
 
@@ -15,9 +15,18 @@ extension Transaction {
     package func notes() -> [String: UsageNote] { storedNotes().compactMapValues { try? UsageNote(decodingJSON: $0) } }
 
     package func updateNote(of id: String, _ change: (inout UsageNote) -> Void) throws {
+        try update(UsageNote.self, noteOf: id, change)
+    }
+
+    /// One that is missing or damaged reads as empty, so every member of `Note` is optional.
+    func note<Note: RecordDetails>(_ type: Note.Type, of id: String) throws -> Preserved<Note> {
         let sealed = try? database.rows("SELECT sealed FROM notes WHERE record = ?", .text(id)) { $0.blob(0) }.first
         let json = sealed.flatMap { try? master.open($0, at: "note", id) }
-        var note = try json.flatMap { try? Preserved<UsageNote>($0) } ?? Preserved("{}".bytes)
+        return try json.flatMap { try? Preserved<Note>($0) } ?? Preserved("{}".bytes)
+    }
+
+    func update<Note: RecordDetails>(_ type: Note.Type, noteOf id: String, _ change: (inout Note) -> Void) throws {
+        var note = try note(type, of: id)
         change(&note.value)
         try store(note: note.encoded(), of: id)
     }
