@@ -252,7 +252,9 @@ let package: Package = Package(
             "Devices", in: .platform,
             uses: ["DeviceMessages", "Cryptography", "POSIX", "Encodings", "Failures"]),
         module("SelectionHelper", in: .platform, uses: ["CXFixes"]),
-        module("TPMHelper", in: .platform, uses: ["DeviceMessages", "Cryptography", "Encodings", "Failures", "CTSS"]),
+        module(
+            "TPMHelper", in: .platform,
+            uses: ["DeviceMessages", "Cryptography", "Encodings", "Failures", "COpenSSL", "CTSS"]),
         module(
             "SecurityKeyHelper", in: .platform,
             uses: ["DeviceMessages", "Cryptography", "Encodings", "Product", "CFIDO2"]),

@@ -1,5 +1,6 @@
 """A simulated TPM, and a stand-in for a FIDO2 security key. The client reaches both through the real libraries."""
 
+import contextlib
 import hashlib
 import hmac
 import os
@@ -23,7 +24,7 @@ from harness import wait_for
 
 
 class TPM:
-    """A new swtpm, which becomes the client's. It allows three wrong PINs, and gives one back each 1,000 seconds."""
+    """A new swtpm, which becomes the client's. Its lockout comes after three wrong passwords, for 1,000 seconds."""
 
     def __init__(self, client, state=None):
         # A socket's path has to be short, which a test's own folder may not be.
@@ -70,12 +71,27 @@ class TPM:
         """Of the "owner" or the "lockout"."""
         self.tool("changeauth", "-c", hierarchy, "a password")
 
-    def persist_parent(self, *options):
+    def persist_parent(self, *options, algorithm="rsa2048", no_da=True):
         """Puts a storage key at 0x81000001, as systemd and Windows do. The options are tpm2_createprimary's."""
-        attributes = "fixedtpm|fixedparent|sensitivedataorigin|userwithauth|noda|restricted|decrypt"
-        self.tool("createprimary", "-G", "rsa2048:aes128cfb", "-a", attributes, "-c", "parent", *options)
+        attributes = "fixedtpm|fixedparent|sensitivedataorigin|userwithauth|restricted|decrypt" + "|noda" * no_da
+        self.tool("createprimary", "-G", f"{algorithm}:aes128cfb", "-a", attributes, "-c", "parent", *options)
         self.tool("evictcontrol", "-c", "parent", "0x81000001")
         self.tool("flushcontext", "--transient-object")
+
+    def indices(self):
+        return self.tool("getcap", "handles-nv-index").split()[1::2]
+
+    def lockout_count(self):
+        return int(re.search(r"LOCKOUT_COUNTER: (\w+)", self.tool("getcap", "properties-variable"))[1], 16)
+
+    def fill(self):
+        """Leaves no room for another index."""
+        index = 0x01000000
+        for size in (2048, 256, 8):
+            with contextlib.suppress(subprocess.CalledProcessError):
+                while True:
+                    index += 1
+                    self.tool("nvdefine", hex(index), "-s", size)
 
     def loaded_handles(self):
         return "".join(self.tool("getcap", f"handles-{kind}") for kind in ("transient", "loaded-session")).split()[1::2]
@@ -138,6 +154,7 @@ class Authenticator:
     def __init__(self, await_touch, pin, has_hmac_secret, protocol):
         self.await_touch, self.pin, self.has_hmac_secret, self.protocol = await_touch, pin, has_hmac_secret, protocol
         self.credentials, self.retries, self.pins_received = {}, self.MOST_RETRIES, 0
+        self.always_uv = False
         self.power_up()
 
     def power_up(self):
@@ -154,7 +171,7 @@ class Authenticator:
 
     def get_info(self, _):
         extensions = {2: ["hmac-secret"]} if self.has_hmac_secret else {}
-        options = {"rk": False, "up": True, "clientPin": self.pin is not None}
+        options = {"rk": False, "up": True, "clientPin": self.pin is not None, "alwaysUv": self.always_uv}
         return {1: ["FIDO_2_0"], 3: bytes(16), 4: options, 5: 1200, 6: [self.protocol]} | extensions
 
     def client_pin(self, request):
@@ -195,7 +212,7 @@ class Authenticator:
         challenge, party, is_verified = request[1], request[2]["id"], 8 in request
         if is_verified:
             self.verify(self.token, challenge, request[8])
-        elif self.pin is not None:
+        elif self.pin is not None or self.always_uv:
             raise Refused(PIN_REQUIRED)
         self.await_touch()
         identifier, key = os.urandom(64), ec.generate_private_key(ec.SECP256R1())
@@ -210,6 +227,8 @@ class Authenticator:
         party, challenge, is_verified = request[1], request[2], 6 in request
         if is_verified:
             self.verify(self.token, challenge, request[6])
+        elif self.always_uv:
+            raise Refused(PIN_REQUIRED)
         descriptor = next((each for each in request.get(3, []) if (party, each["id"]) in self.credentials), None)
         if descriptor is None:
             raise Refused(NO_CREDENTIALS)

@@ -1,6 +1,7 @@
 """The keyring, the TPM, a security key and a recovery code, against real libraries and daemons."""
 
 import shutil
+import subprocess
 
 import pytest
 from buses import GnomeKeyring, SessionBus
@@ -68,22 +69,16 @@ def test_fixture_with_every_kind_of_slot_opens(client, start):
     shutil.copy(folder / "keystore.db", client.keystore)
     start(TPM(client, state=folder / "swtpm-state"))
     for way in (pin(client), ["--passphrase-file", folder / "recovery-code"]):
-        assert list(slots(client, *way)) == ["passphrase", "recovery", "keyring", "tpm", "fido2"]
+        assert set(slots(client, *way)) == {"passphrase", "recovery", "keyring", "tpm", "fido2"}
         assert [each["user"] for each in client.identities(*way)] == ["ann"]
 
 
-def test_tpm_opens_with_its_pin_and_counts_wrong_ones(person, start):
+def test_tpm_opens_with_its_pin(person, start):
     tpm = start(TPM(person))
     result = person.run("slot", "add", "tpm", *person.passphrase, *pin(person))
-    assert result.status == 0 and "lockout password" in result.err
+    assert result.status == 0 and "lockout" not in result.err
     assert len(person.identities(*pin(person))) == 1
     assert "needs a PIN" in cause(person)
-    left = [
-        person.fails(4, "wrong_credential", "list", *pin(person, "0000"))["error"]["attemptsLeft"] for _ in range(3)
-    ]
-    assert left == [2, 1, 0]
-    assert "locked out" in cause(person, "locked", *pin(person))
-    assert person.terminal("list").expect("locked out").expect("passphrase: ", "correct horse").finish() == 0
     assert tpm.loaded_handles() == []
 
 
@@ -140,7 +135,7 @@ def test_adding_a_tpm_again_changes_its_pin(person, start):
 def test_pin_prompt_allows_a_typo_and_a_way_round(person, start):
     start(TPM(person))
     add(person, "tpm", *pin(person))
-    assert person.terminal("list").expect("TPM PIN", "1").expect("2 attempts").expect("PIN", "4711").finish() == 0
+    assert person.terminal("list").expect("TPM PIN", "1").expect("9 attempts").expect("PIN", "4711").finish() == 0
     assert person.terminal("list").expect("TPM PIN", "").expect("passphrase: ", "correct horse").finish() == 0
 
 
@@ -169,6 +164,47 @@ def test_security_key_that_is_not_touched(person, start):
     key.is_touched = False
     assert "not touched" in cause(person)
     assert key.cancellations == 1
+
+
+def test_security_key_that_always_wants_its_pin(person, start):
+    keys = []
+    for _ in range(2):
+        keys.append(start(SecurityKey(person, pin="4711")))
+        keys[-1].authenticator.always_uv = True
+        add(person, "fido2", *pin(person))
+    # Neither says what it holds, so the second must not have taken the place of the first.
+    for key in keys:
+        key.attach(person)
+        assert len(person.identities(*pin(person))) == 1
+    assert person.fails(4, "wrong_credential", "list", *pin(person, "0000"))["error"]["attemptsLeft"] == 7
+
+
+def test_security_key_that_came_to_want_a_pin(person, start):
+    key = start(SecurityKey(person))
+    add(person, "fido2")
+    key.authenticator.always_uv = True
+    assert "has none" in person.fails(4, "locked", "slot", "add", "fido2", *person.passphrase)["error"]["message"]
+    key.authenticator.pin = "4711"
+    assert "added without one" in cause(person, "locked", *pin(person))
+    assert not key.authenticator.pins_received
+
+
+def test_security_key_that_may_not_be_opened_is_named(person):
+    """The client gets a /dev and a /sys/class of its own, with a keyboard and a key, and no right to either."""
+    if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
+        pytest.skip("user namespaces are not allowed here")
+    del person.env["TIQR_FIDO2_DEVICE"]
+    for name, descriptor in (("hidraw0", "05010906"), ("hidraw1", "06d0f10901")):
+        for folder in ("dev", f"class/hidraw/{name}/device"):
+            (person.home / folder).mkdir(parents=True, exist_ok=True)
+        person.file(f"class/hidraw/{name}/device/report_descriptor", bytes.fromhex(descriptor))
+        person.file(f"dev/{name}", "").chmod(0)
+    script = """for each in null urandom; do touch dev/$each; mount --bind /dev/$each dev/$each; done
+        mount -n --rbind dev /dev; mount -n --bind class /sys/class
+        exec setpriv --bounding-set=-all --inh-caps=-all "$@" """
+    wrapper = ["unshare", "-rm", "sh", "-ec", script, "sh"]
+    error = person.fails(4, "locked", "slot", "add", "fido2", *person.passphrase, wrapper=wrapper)["error"]
+    assert "no permission to use the security key /dev/hidraw1" in error["message"]
 
 
 def test_keyring_opens_but_changes_nothing(person, start):
@@ -263,9 +299,7 @@ def test_doctor_says_why_a_device_cannot_be_used(unprivileged, client, start):
     unprivileged.env["TIQR_TPM"] = f"device:{chip}"
     found = checks(unprivileged)
     assert "group tss" in found["TPM"]["detail"] and "no session bus" in found["Keyring"]["detail"]
-    tpm = start(TPM(client))
-    assert "reset its count" in checks(client)["TPM"]["detail"]
-    tpm.set_password("lockout")
+    start(TPM(client))
     assert checks(client)["TPM"]["status"] == "ok"
 
 
@@ -290,7 +324,7 @@ def test_app_first_run_and_slots(client, mock, start, app):
     tmux = app(ready="How do you want to unlock it?").expect("A passphrase", "TPM", "login keyring")
     tmux.keys("j", "Enter").expect("Recovery code").keys("y").expect("New PIN").type("4711")
     tmux.expect("Repeat").type("4711").expect(LIST)
-    tmux.keys("L").expect("TPM PIN").type("1").expect("2 attempts").type("4711").expect(LIST)
+    tmux.keys("L").expect("TPM PIN").type("1").expect("9 attempts").type("4711").expect(LIST)
     tmux.keys("u").expect("Add: The login keyring").keys("j", "Enter").expect("TPM PIN").type("4711")
     tmux.expect("also opens with the login keyring").keys("L").expect("Locked", absent="PIN")
     tmux.keys("Enter").expect(LIST).keys("u").expect("Remove").keys("G", "Enter").expect("TPM PIN").type("4711")

@@ -65,14 +65,22 @@ extension Flows {
     private func setUpTPM<Outcome>(
         takesPIN: Bool, then use: @escaping @Sendable (any UnlockMethod, Cancellation) throws -> Outcome
     ) -> Step<Outcome> {
-        @Sendable func seal(under pin: SecretBytes?) -> Step<Outcome> {
-            .work(.savingSlot) { .done(try use(TPMMethod(pin: pin, cancellation: $0), $0)) }
+        @Sendable func seal(under pin: SecretBytes?, makesCounter: Bool) -> Step<Outcome> {
+            .work(.savingSlot) { cancellation in
+                let method = TPMMethod(pin: pin, makesCounter: makesCounter, cancellation: cancellation)
+                return .done(try method.adding { try use(method, cancellation) })
+            }
         }
         return .work(.askingDevice) { cancellation in
             let status = try TPM().status(cancellation: cancellation)
-            guard takesPIN else { return seal(under: nil) }
-            let sealing = try access.slotPINFromFile().map(seal) ?? .enterNew(.newSlotPIN, seal)
-            return status.canLockoutBeReset ? .warn(.lockoutCanBeReset) { sealing } : sealing
+            guard takesPIN else { return seal(under: nil, makesCounter: false) }
+            let makesCounter = try TPM().canMakeCounter()
+            let request = SecretRequest.newSlotPIN(mayBeShort: makesCounter || !status.canLockoutBeReset)
+            guard let pin = try access.slotPINFromFile() else {
+                return .enterNew(request) { seal(under: $0, makesCounter: makesCounter) }
+            }
+            try request.check(new: pin)
+            return seal(under: pin, makesCounter: makesCounter)
         }
     }
 

@@ -15,6 +15,8 @@ struct UnlockFlow: Sendable {
         case look
         /// For slots and backups. What any of the user's programs can do unaided does not count.
         case change
+        /// For keeping it unlocked. The same ways count as for a change.
+        case remember
         /// Only what needs no device counts.
         case portableProof
     }
@@ -79,7 +81,7 @@ struct UnlockFlow: Sendable {
         return switch purpose {
         case .use: true
         case .look: opensUnaided
-        case .change: !opensUnaided
+        case .change, .remember: !opensUnaided
         case .portableProof: false
         }
     }
@@ -110,7 +112,7 @@ struct UnlockFlow: Sendable {
         let data = DeviceData(slot.parameters)
         return try attempt(slot, .askingDevice) { cancellation in
             guard slot.kind == .tpm else {
-                let key = try SecurityKey.find(holding: data.handle, cancellation: cancellation)
+                let key = try SecurityKey.find(holding: data.handle, withPIN: data.takesPIN, cancellation: cancellation)
                 return try open(slot, on: .securityKey) {
                     SecurityKeyMethod(slot: slot, device: key, pin: $0, cancellation: $1)
                 }
@@ -129,15 +131,22 @@ struct UnlockFlow: Sendable {
         let takesPIN = DeviceData(slot.parameters).takesPIN
         guard takesPIN, flows.access.slotPINFile == nil else {
             let pin = takesPIN ? try flows.access.slotPINFromFile() : nil
-            return try attempt(slot, activity) { .done(try file.unlock(with: [method(pin, $0)])) }
+            return try attempt(slot, activity) { .done(try unlock(with: method(pin, $0))) }
         }
         guard flows.attendance.canAsk else { return try passingOver(slot, because: AccessError.slotPINNeeded) }
         return .asking(.slotPIN(device, canBeSkipped: true), then: activity) { pin, cancellation in
             guard pin.count > 0 else { return try next() }
             return try unlessItFails(slot) {
-                try flows.remembering { try file.unlock(with: [method(pin, cancellation)]) }
+                try flows.remembering { try unlock(with: method(pin, cancellation)) }
             }
         }
+    }
+
+    private func unlock(with device: any UnlockMethod) throws -> Keystore {
+        let keystore = try file.unlock(with: [device])
+        // A command that changes slots may have been given this one's id, which a new slot would not have.
+        if purpose != .change { (device as? TPMMethod)?.giveCounter(in: keystore) }
+        return keystore
     }
 
     private func attempt(

@@ -1,3 +1,4 @@
+import Devices
 import Flows
 import Keystore
 import SafeText
@@ -7,7 +8,7 @@ extension NewWay {
         switch self {
         case .passphrase: "A passphrase"
         case .keyring: "The login keyring"
-        case .tpm(takesPIN: true): "A short PIN (TPM)"
+        case .tpm(takesPIN: true): "A PIN (TPM)"
         case .tpm: "The TPM alone"
         case .securityKey: "A security key"
         case .recoveryCode: "A recovery code"
@@ -47,6 +48,14 @@ extension SlotSummary {
     package var addedMessage: DisplayText {
         kind == .passphrase
             ? "The new passphrase is set." : "The keystore now also opens with \(kind.title), as slot \(id)."
+    }
+}
+
+extension SecretRequest {
+    package static func adviceOnTPMPIN(mayBeShort: Bool) -> DisplayText {
+        mayBeShort
+            ? "A few digits are enough: the TPM counts wrong guesses."
+            : "This TPM cannot limit wrong guesses, so the PIN needs at least \(Passphrase.leastCharacters) characters."
     }
 }
 

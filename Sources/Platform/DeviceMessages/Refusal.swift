@@ -10,7 +10,12 @@ package struct Refusal: Error, MessagePart {
         case wrongPIN
         case ownerPasswordSet
         case lockedOut
+        case noCounter
+        case counterExhausted
+        case counterGone
         case severalKeys
+        case keyInsistsOnPIN
+        case keyLacksPIN
         case noHMACSecret
         case pinBlockedUntilReplugged
         case pinBlocked

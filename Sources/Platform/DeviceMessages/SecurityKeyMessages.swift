@@ -4,7 +4,7 @@ import Encodings
 /// What `tiqr-fido2` is asked.
 package enum SecurityKeyRequest: MessagePart {
     /// Without a path, every key that is plugged in is considered.
-    case find(path: String?, credential: Bytes?)
+    case find(path: String?, credential: Bytes?, withPIN: Bool)
     case makeCredential(path: String, pin: SecretBytes?)
     case secret(path: String, credential: Bytes, salt: Bytes, pin: SecretBytes?)
 
@@ -19,7 +19,7 @@ package enum SecurityKeyRequest: MessagePart {
 
     package func append(to message: inout Message) throws {
         switch self {
-        case .find(let path, let credential): try message.append(Kind.find, path, credential)
+        case .find(let path, let credential, let withPIN): try message.append(Kind.find, path, credential, withPIN)
         case .makeCredential(let path, let pin): try message.append(Kind.makeCredential, path, pin)
         case .secret(let path, let credential, let salt, let pin):
             try message.append(Kind.secret, path, credential, salt, pin)
@@ -28,7 +28,8 @@ package enum SecurityKeyRequest: MessagePart {
 
     package static func taken(from message: inout Message) throws -> SecurityKeyRequest {
         switch try message.take(Kind.self) {
-        case .find: try .find(path: message.take(String?.self), credential: message.take(Bytes?.self))
+        case .find:
+            try .find(path: message.take(String?.self), credential: message.take(Bytes?.self), withPIN: message.take())
         case .makeCredential: try .makeCredential(path: message.take(), pin: message.take(SecretBytes?.self))
         case .secret:
             try .secret(

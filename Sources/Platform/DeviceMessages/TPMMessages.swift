@@ -5,12 +5,19 @@ import Encodings
 package enum TPMRequest: MessagePart {
     case status
     case seal(secret: SecretBytes, authorization: SecretBytes?)
+    case sealWithCounter(secret: SecretBytes, authorization: SecretBytes)
+    case release(blob: Bytes)
     case check(blob: Bytes)
     case unseal(blob: Bytes, authorization: SecretBytes?)
+
+    /// How many wrong PINs in a row block a slot that has its own counter.
+    package static let mostWrongPINs: Int = 10
 
     private enum Kind: Int, MessagePart {
         case status
         case seal
+        case sealWithCounter
+        case release
         case check
         case unseal
     }
@@ -19,6 +26,9 @@ package enum TPMRequest: MessagePart {
         switch self {
         case .status: try message.append(Kind.status)
         case .seal(let secret, let authorization): try message.append(Kind.seal, secret, authorization)
+        case .sealWithCounter(let secret, let authorization):
+            try message.append(Kind.sealWithCounter, secret, authorization)
+        case .release(let blob): try message.append(Kind.release, blob)
         case .check(let blob): try message.append(Kind.check, blob)
         case .unseal(let blob, let authorization): try message.append(Kind.unseal, blob, authorization)
         }
@@ -28,13 +38,15 @@ package enum TPMRequest: MessagePart {
         switch try message.take(Kind.self) {
         case .status: .status
         case .seal: try .seal(secret: message.take(), authorization: message.take(SecretBytes?.self))
+        case .sealWithCounter: try .sealWithCounter(secret: message.take(), authorization: message.take())
+        case .release: try .release(blob: message.take())
         case .check: try .check(blob: message.take())
         case .unseal: try .unseal(blob: message.take(), authorization: message.take(SecretBytes?.self))
         }
     }
 }
 
-/// The TPM's defence against guessing. Everything on the machine shares it, disk encryption too.
+/// The TPM's defence against guessing, for a PIN with no counter of its own. Disk encryption shares it.
 package struct TPMStatus: Sendable, Equatable, MessagePart {
     package let attemptsLeft: Int
     package let isLockedOut: Bool

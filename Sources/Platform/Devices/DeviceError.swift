@@ -35,11 +35,22 @@ package enum DeviceError: CodedError, Equatable {
     case ownerPasswordSet
     /// An attempt comes back within this time.
     case lockedOut(seconds: Int?)
+    /// It lacks the type of index, has no room, or has an owner password.
+    case noCounter
+    /// Nothing would limit guesses at the new PIN.
+    case shortPIN
+    case counterExhausted
+    /// The TPM's owner deleted it, or the slot was removed from another copy of the keystore.
+    case counterGone
 
     case noSecurityKey
     case anotherKey
-    /// More than one could be enrolled, and a PIN must not go to the wrong one.
+    /// More than one could be meant, and a PIN must not go to the wrong one.
     case severalKeys
+    /// It has `alwaysUv` on, so it cannot give the secret of a slot that was added without a PIN.
+    case keyInsistsOnPIN
+    /// It has `alwaysUv` on, and no PIN yet.
+    case keyLacksPIN
     case noHMACSecret
     case pinBlockedUntilReplugged
     /// Only a reset helps, and that destroys the key's credentials.
@@ -52,6 +63,7 @@ package enum DeviceError: CodedError, Equatable {
         switch self {
         case .helperMissing, .helperLacksLibrary, .helperDoesNotStart: .helperMissing
         case .wrongPIN: .wrongCredential
+        case .shortPIN: .usage
         default: .locked
         }
     }
@@ -60,11 +72,20 @@ package enum DeviceError: CodedError, Equatable {
     package var isAbsence: Bool {
         switch self {
         case .helperMissing, .helperLacksLibrary, .helperDoesNotStart, .noPermission, .hung, .noTPM, .foreignTPM,
-            .ownerPasswordSet, .noSecurityKey, .anotherKey:
+            .ownerPasswordSet, .noSecurityKey, .anotherKey, .keyInsistsOnPIN:
             true
         case .helperFailed, .damagedBlob, .pinNeeded, .wrongPIN, .lockedOut, .severalKeys, .noHMACSecret,
-            .pinBlockedUntilReplugged, .pinBlockedForGood, .noTouch, .library:
+            .pinBlockedUntilReplugged, .pinBlockedForGood, .noTouch, .library, .noCounter, .shortPIN, .counterExhausted,
+            .counterGone, .keyLacksPIN:
             false
+        }
+    }
+
+    /// The TPM has recognised the slot as its own, but takes no PIN for it.
+    package var isBlockedTPMSlot: Bool {
+        switch self {
+        case .lockedOut, .counterExhausted, .counterGone: true
+        default: false
         }
     }
 
@@ -80,7 +101,12 @@ package enum DeviceError: CodedError, Equatable {
             case .wrongPIN: .wrongPIN(device, attemptsLeft: refusal.number)
             case .ownerPasswordSet: .ownerPasswordSet
             case .lockedOut: .lockedOut(seconds: refusal.number)
+            case .noCounter: .noCounter
+            case .counterExhausted: .counterExhausted
+            case .counterGone: .counterGone
             case .severalKeys: .severalKeys
+            case .keyInsistsOnPIN: .keyInsistsOnPIN
+            case .keyLacksPIN: .keyLacksPIN
             case .noHMACSecret: .noHMACSecret
             case .pinBlockedUntilReplugged: .pinBlockedUntilReplugged
             case .pinBlocked: .pinBlockedForGood

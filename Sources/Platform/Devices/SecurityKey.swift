@@ -21,9 +21,15 @@ package struct SecurityKey: Sendable {
     package let attemptsLeft: Int?
 
     /// The key that holds the credential, or for nil the one to enrol. It needs no touch and no PIN.
-    package static func find(holding credential: Bytes?, cancellation: Cancellation?) throws -> SecurityKey {
+    ///
+    /// - Parameter withPIN: Whether a PIN will follow. A key with `alwaysUv` does not say what it holds without one, and
+    ///   is then taken on trust if no other key fits.
+    package static func find(holding credential: Bytes?, withPIN: Bool = false, cancellation: Cancellation?) throws
+        -> SecurityKey
+    {
         let request = try SecurityKeyRequest.find(
-            path: Environment.path("TIQR_FIDO2_DEVICE"), credential: credential.map(plausible(credential:)))
+            path: Environment.path("TIQR_FIDO2_DEVICE"), credential: credential.map(plausible(credential:)),
+            withPIN: withPIN)
         let found: FoundKey = try Device.securityKey.ask(Message(request), seconds: deadlineSeconds, cancellation)
         return SecurityKey(path: found.path, hasPIN: found.hasPIN, attemptsLeft: found.attemptsLeft)
     }

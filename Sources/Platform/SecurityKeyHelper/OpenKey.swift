@@ -65,6 +65,9 @@ final class OpenKey {
         try withAssertion(for: credential) { assertion in
             try check(fido_assert_set_up(assertion, FIDO_OPT_FALSE))
             let code = fido_dev_get_assert(device, assertion, nil)
+            if code == FIDO_ERR_PIN_REQUIRED || code == FIDO_ERR_PIN_NOT_SET {
+                throw Refusal(hasPIN ? .keyInsistsOnPIN : .otherDevice)
+            }
             // A key that insists on a touch has recognised the credential by then.
             if code != FIDO_ERR_UP_REQUIRED { try check(code) }
         }
@@ -120,6 +123,7 @@ final class OpenKey {
             try check(fido_dev_cancel(device))
             throw Refusal(.noTouch)
         case FIDO_ERR_PIN_INVALID: throw Refusal(.wrongPIN, number: attemptsLeft)
+        case FIDO_ERR_PIN_REQUIRED where !hasPIN, FIDO_ERR_PIN_NOT_SET where !hasPIN: throw Refusal(.keyLacksPIN)
         default: try check(code)
         }
     }

@@ -7,27 +7,28 @@ package enum SecurityKeyProgram {
         HelperProcess.serve { message in
             OpenKey.startLibrary()
             switch try message.take(SecurityKeyRequest.self) {
-            case .find(let path, let credential):
-                return try find(among: path.map { [$0] } ?? OpenKey.pluggedInPaths(), holding: credential)
+            case .find(let path, let credential, let withPIN):
+                let paths = try path.map { [$0] } ?? ForbiddenKeys.paths() + OpenKey.pluggedInPaths()
+                return try find(among: paths, holding: credential, withPIN: withPIN)
             case .makeCredential(let path, let pin):
-                return try suitableKey(at: path, holding: nil).makeCredential(pin: pin)
+                return try suitableKey(at: path, holding: nil, withPIN: false).key.makeCredential(pin: pin)
             case .secret(let path, let credential, let salt, let pin):
                 // Another key may have taken the path since it was found, and must not get the PIN.
-                return try suitableKey(at: path, holding: credential).secret(
+                return try suitableKey(at: path, holding: credential, withPIN: pin != nil).key.secret(
                     credential: credential, salt: salt, pin: pin)
             }
         }
     }
 
     /// A key that fails does not hide the others.
-    private static func find(among paths: [String], holding credential: Bytes?) throws -> FoundKey {
+    private static func find(among paths: [String], holding credential: Bytes?, withPIN: Bool) throws -> FoundKey {
         var candidates: [FoundKey] = []
         var firstRefusal: Refusal?
         for path in paths {
             do {
-                let key = try suitableKey(at: path, holding: credential)
+                let (key, isConfirmed) = try suitableKey(at: path, holding: credential, withPIN: withPIN)
                 let found = FoundKey(path: path, hasPIN: key.hasPIN, attemptsLeft: key.attemptsLeft)
-                if credential != nil { return found }
+                if isConfirmed { return found }
                 candidates.append(found)
             } catch let refusal as Refusal {
                 firstRefusal = firstRefusal ?? refusal
@@ -38,10 +39,18 @@ package enum SecurityKeyProgram {
         return found
     }
 
-    private static func suitableKey(at path: String, holding credential: Bytes?) throws -> OpenKey {
+    /// `isConfirmed` is set if the key has said that it holds the credential.
+    private static func suitableKey(at path: String, holding credential: Bytes?, withPIN: Bool) throws -> (
+        key: OpenKey, isConfirmed: Bool
+    ) {
         let key = try OpenKey(path: path)
         guard try key.hasHMACSecret() else { throw Refusal(credential == nil ? .noHMACSecret : .otherDevice) }
-        if let credential { try key.confirmHolding(credential) }
-        return key
+        guard let credential else { return (key, false) }
+        do { try key.confirmHolding(credential) } catch let refusal as Refusal
+            where refusal.cause == .keyInsistsOnPIN && withPIN
+        {
+            return (key, false)
+        }
+        return (key, true)
     }
 }

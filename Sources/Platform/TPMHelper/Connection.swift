@@ -10,19 +10,25 @@ final class Connection {
     struct Parent {
         fileprivate let handle: ESYS_TR
         let name: TPM2B_NAME
+        /// Whether a wrong password for it counts towards the lockout.
+        let countsWrongAttempts: Bool
     }
 
     struct Loaded {
         fileprivate let handle: ESYS_TR
         fileprivate let session: ESYS_TR
+        let parent: Parent
     }
+
+    static let noHandle: ESYS_TR = ESYS_TR(ESYS_TR_NONE)
+    static let owner: ESYS_TR = ESYS_TR(ESYS_TR_RH_OWNER)
+    static let emptyPassword: ESYS_TR = ESYS_TR(ESYS_TR_PASSWORD)
 
     /// Where the TCG's provisioning guidance puts the storage key that all programs share.
     private static let sharedParentHandle: TPM2_HANDLE = 0x8100_0001
-    private static let noHandle: ESYS_TR = ESYS_TR(ESYS_TR_NONE)
     private static let devicePrefix: String = "device:"
 
-    private let context: OpaquePointer?
+    let context: OpaquePointer?
     private var transientHandles: [ESYS_TR] = []
 
     private init(context: OpaquePointer?) { self.context = context }
@@ -41,14 +47,20 @@ final class Connection {
         try TSSError.check(Esys_Initialize(&context, transport, nil))
         defer { Esys_Finalize(&context) }
         let connection = Connection(context: context)
-        defer { connection.flushAll() }
-        return try work(connection)
+        return try connection.flushingAfterwards { try work(connection) }
     }
 
-    func flushAll() {
-        // A failure means that the TPM is gone or has dropped the handle, and must not cost the result.
-        while let handle = transientHandles.popLast() { _ = Esys_FlushContext(context, handle) }
+    /// A TPM has room for as few as three objects and three sessions.
+    func flushingAfterwards<Result>(_ work: () throws -> Result) rethrows -> Result {
+        let kept = transientHandles.count
+        defer {
+            // A failure means that the TPM is gone or has dropped the handle, and must not cost the result.
+            while transientHandles.count > kept { _ = Esys_FlushContext(context, transientHandles.removeLast()) }
+        }
+        return try work()
     }
+
+    func hasOwnerPassword() throws -> Bool { try property(tss_pt_permanent) & TPMA_PERMANENT_OWNERAUTHSET != 0 }
 
     func status() throws -> TPMStatus {
         let flags = try property(tss_pt_permanent)
@@ -62,12 +74,20 @@ final class Connection {
     /// Nil if there is none, or if something else is in its place.
     func persistentParent() throws -> Parent? {
         let none = Self.noHandle
+        guard let handle = try existing(Self.sharedParentHandle) else { return nil }
+        let key = try received { Esys_ReadPublic(context, handle, none, none, none, $0, nil, nil) }
+        guard key.canBeParent else { return nil }
+        return Parent(handle: handle, name: try name(of: handle), countsWrongAttempts: key.countsWrongAttempts)
+    }
+
+    /// The persistent key or the NV index at a place, if there is one.
+    func existing(_ place: TPM2_HANDLE) throws -> ESYS_TR? {
+        let none = Self.noHandle
         var handle = none
-        let code = Esys_TR_FromTPMPublic(context, Self.sharedParentHandle, none, none, none, &handle)
+        let code = Esys_TR_FromTPMPublic(context, place, none, none, none, &handle)
         if TSSError(code: code).isUnknownHandle { return nil }
         try TSSError.check(code)
-        let key = try received { Esys_ReadPublic(context, handle, none, none, none, $0, nil, nil) }
-        return key.canBeParent ? try parent(handle) : nil
+        return handle
     }
 
     /// The same key each time, until the TPM is cleared.
@@ -77,15 +97,17 @@ final class Connection {
         var noPCRs = TPML_PCR_SELECTION()
         let handle = try transient {
             Esys_CreatePrimary(
-                context, ESYS_TR(ESYS_TR_RH_OWNER), ESYS_TR(ESYS_TR_PASSWORD), Self.noHandle, Self.noHandle, &sensitive,
+                context, Self.owner, Self.emptyPassword, Self.noHandle, Self.noHandle, &sensitive,
                 &template, nil, &noPCRs, $0, nil, nil, nil, nil)
         }
-        return try parent(handle)
+        return Parent(handle: handle, name: try name(of: handle), countsWrongAttempts: false)
     }
 
-    func create(_ secret: SecretBytes, authorization: SecretBytes?, under parent: Parent) throws -> SealedObject {
+    func create(_ secret: SecretBytes, as template: TPM2B_PUBLIC, authorization: SecretBytes?, under parent: Parent)
+        throws -> SealedObject
+    {
         let session = try startSession(saltedBy: parent)
-        var template = TPM2B_PUBLIC.sealedData(hasPIN: authorization != nil)
+        var template = template
         var noPCRs = TPML_PCR_SELECTION()
         var privatePart: UnsafeMutablePointer<TPM2B_PRIVATE>?
         defer { Esys_Free(privatePart) }
@@ -111,18 +133,19 @@ final class Connection {
                 context, parent.handle, session, Self.noHandle, Self.noHandle, &parts.privatePart, &parts.publicPart, $0
             )
         }
-        return Loaded(handle: handle, session: session)
+        return Loaded(handle: handle, session: session, parent: parent)
     }
 
     func unseal(_ object: Loaded, authorization: SecretBytes?) throws -> SecretBytes {
-        try withGuarded(TPM2B_AUTH()) { input in
-            input.pointee.size = try copy(authorization, to: &input.pointee.buffer)
-            try TSSError.check(Esys_TR_SetAuth(context, object.handle, input))
-        }
+        try setAuthorization(of: object.handle, to: authorization)
+        return try unseal(object, in: object.session)
+    }
+
+    func unseal(_ object: Loaded, in session: ESYS_TR) throws -> SecretBytes {
         // This command has no parameter that the TPM could decrypt.
-        try setAttributes(of: object.session, to: TPMA_SESSION_ENCRYPT)
+        try setAttributes(of: session, to: TPMA_SESSION_ENCRYPT)
         var output: UnsafeMutablePointer<TPM2B_SENSITIVE_DATA>?
-        try TSSError.check(Esys_Unseal(context, object.handle, object.session, Self.noHandle, Self.noHandle, &output))
+        try TSSError.check(Esys_Unseal(context, object.handle, session, Self.noHandle, Self.noHandle, &output))
         guard let output else { throw Fault("libtss2 gave no unsealed data") }
         defer {
             explicit_bzero(output, MemoryLayout<TPM2B_SENSITIVE_DATA>.size)
@@ -134,14 +157,24 @@ final class Connection {
         }
     }
 
-    private func startSession(saltedBy parent: Parent) throws -> ESYS_TR {
+    func setAuthorization(of handle: ESYS_TR, to authorization: SecretBytes?) throws {
+        try withGuarded(TPM2B_AUTH()) { input in
+            input.pointee.size = try copy(authorization, to: &input.pointee.buffer)
+            try TSSError.check(Esys_TR_SetAuth(context, handle, input))
+        }
+    }
+
+    func startSession(
+        _ type: TPM2_SE = TPM2_SE_HMAC, saltedBy parent: Parent,
+        encrypting directions: TPMA_SESSION = TPMA_SESSION_DECRYPT | TPMA_SESSION_ENCRYPT
+    ) throws -> ESYS_TR {
         let none = Self.noHandle
         var cipher = TPMT_SYM_DEF.sessionCipher
         let session = try transient {
             Esys_StartAuthSession(
-                context, parent.handle, none, none, none, none, nil, TPM2_SE_HMAC, &cipher, TPM2_ALG_SHA256, $0)
+                context, parent.handle, none, none, none, none, nil, type, &cipher, TPM2_ALG_SHA256, $0)
         }
-        try setAttributes(of: session, to: TPMA_SESSION_DECRYPT | TPMA_SESSION_ENCRYPT)
+        try setAttributes(of: session, to: directions)
         return session
     }
 
@@ -149,9 +182,7 @@ final class Connection {
         try TSSError.check(Esys_TRSess_SetAttributes(context, session, attributes | TPMA_SESSION_CONTINUESESSION, .max))
     }
 
-    private func parent(_ handle: ESYS_TR) throws -> Parent {
-        Parent(handle: handle, name: try received { Esys_TR_GetName(context, handle, $0) })
-    }
+    func name(of handle: ESYS_TR) throws -> TPM2B_NAME { try received { Esys_TR_GetName(context, handle, $0) } }
 
     private func property(_ tag: TPM2_PT) throws -> UInt32 {
         let none = Self.noHandle
@@ -162,7 +193,7 @@ final class Connection {
         return found.tpmProperty.0.value
     }
 
-    private func transient(_ call: (UnsafeMutablePointer<ESYS_TR>) -> TSS2_RC) throws -> ESYS_TR {
+    func transient(_ call: (UnsafeMutablePointer<ESYS_TR>) -> TSS2_RC) throws -> ESYS_TR {
         var handle = Self.noHandle
         try TSSError.check(call(&handle))
         transientHandles.append(handle)

@@ -3,7 +3,8 @@ import Cryptography
 import DeviceMessages
 import Encodings
 
-/// What a slot keeps: a marshalled `TPM2B_NAME`, `TPM2B_PUBLIC` and `TPM2B_PRIVATE`, then their SHA-256.
+/// What a slot keeps: a marshalled `TPM2B_NAME`, `TPM2B_PUBLIC` and `TPM2B_PRIVATE`, then the index and name of
+/// its counter if it has one, then the SHA-256 of all that.
 ///
 /// The hash protects nothing. It keeps a damaged name from passing for another TPM's.
 struct SealedObject {
@@ -12,8 +13,10 @@ struct SealedObject {
     var parentName: TPM2B_NAME = TPM2B_NAME()
     var publicPart: TPM2B_PUBLIC = TPM2B_PUBLIC()
     var privatePart: TPM2B_PRIVATE = TPM2B_PRIVATE()
+    var counter: PINCounter?
 
-    var hasPIN: Bool { publicPart.countsWrongAttempts }
+    /// Whether it has a PIN that the TPM counts together with all others.
+    var sharesLockout: Bool { publicPart.countsWrongAttempts }
 
     func encoded() throws -> Bytes {
         var room = Bytes(repeating: 0, count: MemoryLayout<Self>.size)
@@ -22,6 +25,10 @@ struct SealedObject {
         try TSSError.check(Tss2_MU_TPM2B_NAME_Marshal(&parts.parentName, &room, room.count, &end))
         try TSSError.check(Tss2_MU_TPM2B_PUBLIC_Marshal(&parts.publicPart, &room, room.count, &end))
         try TSSError.check(Tss2_MU_TPM2B_PRIVATE_Marshal(&parts.privatePart, &room, room.count, &end))
+        if var counter {
+            try TSSError.check(Tss2_MU_UINT32_Marshal(counter.index, &room, room.count, &end))
+            try TSSError.check(Tss2_MU_TPM2B_NAME_Marshal(&counter.name, &room, room.count, &end))
+        }
         let body = Bytes(room.prefix(end))
         return try body + HashFunction.sha256.hash(body)
     }
@@ -36,8 +43,14 @@ extension SealedObject {
             Tss2_MU_TPM2B_NAME_Unmarshal(body, body.count, &end, &parentName) == TSS2_RC_SUCCESS,
             Tss2_MU_TPM2B_PUBLIC_Unmarshal(body, body.count, &end, &publicPart) == TSS2_RC_SUCCESS,
             Tss2_MU_TPM2B_PRIVATE_Unmarshal(body, body.count, &end, &privatePart) == TSS2_RC_SUCCESS,
-            end == body.count, publicPart.publicArea.type == TPM2_ALG_KEYEDHASH
+            publicPart.publicArea.type == TPM2_ALG_KEYEDHASH
         else { throw Refusal(.damagedBlob) }
+        guard end < body.count else { return }
+        var counter = PINCounter()
+        guard Tss2_MU_UINT32_Unmarshal(body, body.count, &end, &counter.index) == TSS2_RC_SUCCESS,
+            Tss2_MU_TPM2B_NAME_Unmarshal(body, body.count, &end, &counter.name) == TSS2_RC_SUCCESS, end == body.count
+        else { throw Refusal(.damagedBlob) }
+        self.counter = counter
     }
 }
 

@@ -20,6 +20,9 @@ package enum TPMProgram {
         switch request {
         case .status: try sealer.tpm.status()
         case .seal(let secret, let authorization): try sealer.seal(secret, authorization: authorization).encoded()
+        case .sealWithCounter(let secret, let authorization):
+            try sealer.sealWithCounter(secret, authorization: authorization).encoded()
+        case .release(let blob): try sealer.release(SealedObject(decoding: blob))
         case .check(let blob): try sealer.check(SealedObject(decoding: blob))
         case .unseal(let blob, let authorization):
             try sealer.unseal(SealedObject(decoding: blob), authorization: authorization)

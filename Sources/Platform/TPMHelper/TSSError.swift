@@ -10,6 +10,11 @@ struct TSSError: Error {
 
     var isUnreachable: Bool { code == tss_rc_io_error }
     var isLockout: Bool { code == tss_rc_lockout }
+    var isCounterAtLimit: Bool { code == tss_rc_auth_unavailable }
+    /// The TPM itself said no, and not merely "not now".
+    var isLastingRefusal: Bool {
+        argumentFault != nil || (code & tss_rc_layer_mask == 0 && code & TPM2_RC_WARN != TPM2_RC_WARN)
+    }
     var isUnknownHandle: Bool { argumentFault == tss_rc_handle }
     var isWrongAuthorization: Bool { argumentFault == tss_rc_auth_fail || argumentFault == tss_rc_bad_auth }
     var blamesParameter: Bool { argumentFault != nil && code & TPM2_RC_P != 0 }

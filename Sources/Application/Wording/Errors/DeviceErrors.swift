@@ -1,10 +1,12 @@
 import Devices
+import Keystore
 import SafeText
 
 extension DeviceError: Explainable {
     package var explanation: Explanation {
         let reinstall = Remedy.advice("install tiqr-client again")
         let replug = Remedy.advice("unplug the key and plug it in again")
+        let addTPMAgain = Remedy.advice("open the keystore another way, and add the TPM again")
         return switch self {
         case .helperMissing(let device):
             Explanation("the helper \(device.helper.name) is not beside this program", reinstall)
@@ -43,7 +45,7 @@ extension DeviceError: Explainable {
         case .ownerPasswordSet:
             Explanation(
                 "the TPM has an owner password, and no storage key that works without it",
-                .advice("have its owner make a persistent key at 0x81000001"))
+                .advice("have its owner make a persistent key at 0x81000001, with noDA and no password"))
         case .lockedOut(let seconds?):
             Explanation(
                 "the TPM is locked out after too many wrong PINs",
@@ -51,10 +53,26 @@ extension DeviceError: Explainable {
         case .lockedOut:
             Explanation(
                 "the TPM is locked out after too many wrong PINs", .advice("wait until it allows another attempt"))
+        case .noCounter:
+            Explanation("the TPM cannot make a counter of wrong PINs", .advice("try again, or restart the machine"))
+        case .shortPIN:
+            Explanation(
+                "this TPM cannot limit wrong guesses, so its PIN needs at least \(Passphrase.leastCharacters) characters",
+                .advice("choose a longer one, or set a lockout password with tpm2_changeauth -c lockout"))
+        case .counterExhausted:
+            Explanation("the TPM's PIN is blocked after \(TPM.mostWrongPINs) wrong attempts", addTPMAgain)
+        case .counterGone: Explanation("the TPM's counter of wrong PINs has been deleted", addTPMAgain)
+        case .keyInsistsOnPIN:
+            Explanation(
+                "this security key always needs its PIN, and the slot was added without one",
+                .advice("plug in the right key, or open the keystore another way and add this one"))
+        case .keyLacksPIN:
+            Explanation(
+                "this security key works only with a PIN, and has none", .advice("give it one with fido2-token -S"))
         case .noSecurityKey: Explanation("no security key was found", .advice("plug it in"))
         case .anotherKey:
             Explanation("this security key is another one than was added", .advice("plug in the right one"))
-        case .severalKeys: Explanation("several security keys are plugged in", .advice("leave only the one to add"))
+        case .severalKeys: Explanation("several security keys are plugged in", .advice("leave only the one to use"))
         case .noHMACSecret:
             Explanation("this security key lacks the hmac-secret extension", .advice("use a FIDO2 key that has it"))
         case .pinBlockedUntilReplugged: Explanation("the security key refuses PINs after three wrong ones", replug)
