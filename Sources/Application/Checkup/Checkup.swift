@@ -49,7 +49,7 @@ package struct Checkup {
                 .watching(.success), .notifications(nil), .pinentry(true), .terminal(.some), .keyring(.unlocked),
                 .keyring(.locked), .securityKey(.success), .desktopEntries(nil):
                 .ok
-            case .tpm(.success(let status)): status.isLockedOut || status.canLockoutBeReset ? .warning : .ok
+            case .tpm(.success(let status)): status.isLockedOut ? .warning : .ok
             case .keystoreFails, .slots, .records, .index: .damaged
             default: .warning
             }

@@ -6,6 +6,7 @@ import Keystore
 import SigningKeys
 import TiqrClient
 import TiqrProtocol
+import Unlocking
 
 package enum Activity: Sendable {
     case openingKeystore
@@ -55,7 +56,8 @@ package enum SecretRequest: Sendable {
     case wayThatStays(Slot.Kind)
     /// If it can be skipped, an empty answer leads on to the next way to unlock.
     case slotPIN(Device, canBeSkipped: Bool)
-    case newSlotPIN
+    /// It may be short if the TPM limits guesses in a way that its users cannot undo.
+    case newSlotPIN(mayBeShort: Bool)
     case firstPassphrase(keystore: String)
     case pin(Identity)
     case enrollmentPIN
@@ -70,6 +72,7 @@ package enum SecretRequest: Sendable {
     package func check(new secret: SecretBytes) throws {
         switch self {
         case .firstPassphrase, .newPassphrase, .newBackupPassphrase: try Passphrase(secret).checkAsNew()
+        case .newSlotPIN(mayBeShort: false): try TPMMethod.checkLength(ofUncounted: secret)
         case .enrollmentPIN, .changedPIN, .newSlotPIN:
             guard secret.read({ !$0.trimmed.isEmpty }) else { throw PINError.blank }
         case .passphrase, .wayThatStays, .slotPIN, .pin, .backupPassphrase: break
@@ -85,7 +88,6 @@ package enum Caution: Sendable {
     case wayDoesNotWork(any Error)
     case spaceAroundPIN
     case commandHasOldPassphrase
-    case lockoutCanBeReset
 
 }
 

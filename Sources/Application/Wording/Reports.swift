@@ -111,8 +111,7 @@ extension Checkup.Finding {
         case .tpm(.failure(let error)), .securityKey(.failure(let error)): Explanation(error)
         case .tpm(.success(let status)) where status.isLockedOut:
             DeviceError.lockedOut(seconds: status.recoverySeconds).explanation
-        case .tpm(.success(let status)) where status.canLockoutBeReset: Caution.lockoutCanBeReset.explanation
-        case .tpm(.success(let status)): Explanation("it works, and allows \(status.attemptsLeft) more wrong PINs")
+        case .tpm(.success): Explanation("it can unlock the keystore")
         case .securityKey(.success(let key)): Explanation("\(key.path) works")
         case .screen(nil): Explanation("--screen needs a desktop session with xdg-desktop-portal, grim or maim")
         }

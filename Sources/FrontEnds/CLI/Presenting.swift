@@ -87,9 +87,10 @@ extension Context: BlockingFrontEnd {
             let prompt = try prompt(for: "the security key needs its PIN", or: "pass --slot-pin-file")
             let name: DisplayText = device == .tpm ? "TPM PIN" : "Security key PIN"
             return try prompt.secret(canBeSkipped ? "\(name) (Enter for another way): " : "\(name): ")
-        case .newSlotPIN:
-            return try prompt(for: "a new PIN is needed", or: "pass --slot-pin-file, or --no-pin").newSecret(
-                SecretRole.pin.noun, for: request)
+        case .newSlotPIN(let mayBeShort):
+            let prompt = try prompt(for: "a new PIN is needed", or: "pass --slot-pin-file, or --no-pin")
+            prompt.say(SecretRequest.adviceOnTPMPIN(mayBeShort: mayBeShort))
+            return try prompt.newSecret(SecretRole.pin.noun, for: request)
         case .firstPassphrase(let path):
             let prompt = try prompt(
                 for: "a new keystore needs a passphrase",

@@ -157,10 +157,6 @@ extension Caution {
             Explanation(
                 "the passphrase command is tried before any prompt, and may still print the old passphrase",
                 .advice("store the new one where the command finds it"))
-        case .lockoutCanBeReset:
-            Explanation(
-                "the TPM has no lockout password, so whoever can use it can reset its count of wrong PINs",
-                .advice("set one with tpm2_changeauth -c lockout, or choose a long PIN"))
         case .pinGivenButNotSet:
             Explanation("TIQR_PIN_FILE serves logins, so this identity gets no PIN", .commandLine("--pin sets one"))
 

@@ -80,10 +80,10 @@ extension App {
             askNewSecret(
                 .newPassphrase, for: request, title: "Change the passphrase",
                 explanation: ["It cannot be recovered if you forget it."], then: take)
-        case .newSlotPIN:
+        case .newSlotPIN(let mayBeShort):
             askNewSecret(
                 .pin, for: request, title: "TPM",
-                explanation: ["A few digits are enough: the TPM counts wrong guesses."], then: take)
+                explanation: [SecretRequest.adviceOnTPMPIN(mayBeShort: mayBeShort)], then: take)
         case .firstPassphrase(let path):
             let explanation: [DisplayText] = [
                 "tiqr-client approves Tiqr logins (SURFsecureID, eduID, privacyIDEA) as the phone app does.",
