@@ -106,5 +106,6 @@ package struct SlotFlow: Sendable {
 
     private func forget(_ slots: [Slot]) {
         for slot in slots where slot.kind == .keyring { KeyringMethod(of: slot).forget() }
+        slots.forEach(TPMMethod.release)
     }
 }
