@@ -64,9 +64,9 @@ let package: Package = Package(
         tests(
             "ApplicationTests",
             uses: [
-                "CodeSources", "Consent", "Desktop", "Encodings", "Failures", "Flows", "HTTPTransport", "Inventory",
-                "JSONCoding", "Keystore", "POSIX", "Session", "TestSupport", "TiqrClient", "TiqrProtocol", "UAF",
-                "Unlocking",
+                "CodeSources", "Consent", "Cryptography", "Desktop", "Encodings", "Failures", "Flows", "HTTPTransport",
+                "Inventory", "JSONCoding", "Keystore", "POSIX", "Session", "Syncing", "TestSupport", "TiqrClient",
+                "TiqrProtocol", "UAF", "Unlocking",
             ]),
         tests(
             "OtherProtocolTests",
@@ -255,7 +255,9 @@ let package: Package = Package(
             "Devices", in: .platform,
             uses: ["DeviceMessages", "Cryptography", "POSIX", "Encodings", "Failures"]),
         module("SelectionHelper", in: .platform, uses: ["CXFixes"]),
-        module("TPMHelper", in: .platform, uses: ["DeviceMessages", "Cryptography", "Encodings", "Failures", "CTSS"]),
+        module(
+            "TPMHelper", in: .platform,
+            uses: ["DeviceMessages", "Cryptography", "Encodings", "Failures", "COpenSSL", "CTSS"]),
         module(
             "SecurityKeyHelper", in: .platform,
             uses: ["DeviceMessages", "Cryptography", "Encodings", "Product", "CFIDO2"]),

@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """Print the records of a tiqr-client keystore or backup as JSON, secrets included.
 
-It needs only the `cryptography` package (44 or later), and follows docs/formats.md.
+It needs the `cryptography` package (44 or later) and, for a keystore, libsodium. It follows docs/formats.md.
 """
 
 import argparse
+import ctypes
+import ctypes.util
 import getpass
 import json
 import re
@@ -20,6 +22,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+FORMATS: tuple[int, ...] = (1, 2)
 
 
 def argon2id(password: bytes, salt: bytes, memory_kib: int, passes: int, length: int = 32) -> bytes:
@@ -51,27 +55,47 @@ def recovery_code(typed: bytes) -> bytes:
     return re.sub(rb"[^0-9A-Z]", b"", typed.upper()).translate(bytes.maketrans(b"OIL", b"011"))
 
 
+def unbox(pair: bytes, boxed: bytes) -> bytes | None:
+    sodium, opened = ctypes.CDLL(ctypes.util.find_library("sodium")), ctypes.create_string_buffer(len(boxed))
+    failed = sodium.crypto_box_seal_open(opened, boxed, ctypes.c_ulonglong(len(boxed)), pair[32:], pair[:32])
+    return None if failed else opened.raw[:32]
+
+
+def slot_key(slot: dict[str, Any], credential: bytes, kind: str) -> bytes | None:
+    match kind, slot["kind"]:
+        case "passphrase", "passphrase":
+            return argon2id(credential, slot["salt"], slot["memory_kib"], slot["passes"])
+        case "passphrase", "recovery":
+            return hkdf(recovery_code(credential), slot["salt"], "tiqr-client recovery code")
+        case "key-file", "key-file":
+            return hkdf(credential, slot["salt"], "tiqr-client key file")
+    return None
+
+
+def open_slot(slot: dict[str, Any], key: bytes, keystore: str, key_id: str) -> bytes | None:
+    place = [slot[column] for column in ("id", "kind", "memory_kib", "passes")]
+    if slot["wrapped_key"]:
+        old = unseal(key, slot["wrapped_key"], context(keystore, "slot", slot.get("wrapped_key_id", key_id), *place))
+        if old is None or "private_key" not in slot:
+            return old
+        key = hkdf(old, keystore.encode(), "tiqr-client unconverted slot")
+    pair = unseal(key, slot["private_key"], context(keystore, "pair", *place))
+    return pair and unbox(pair, slot["boxed_key"])
+
+
 def master_key(database: sqlite3.Connection, credential: bytes, kind: str) -> bytes:
     keystore, key_id = database.execute("SELECT id, key_id FROM keystore").fetchone()
-    slots = database.execute("SELECT id, kind, salt, memory_kib, passes, wrapped_key FROM slots")
-    for slot, slot_kind, salt, memory_kib, passes, wrapped in slots:
-        if (kind, slot_kind) == ("passphrase", "passphrase"):
-            key = argon2id(credential, salt, memory_kib, passes)
-        elif (kind, slot_kind) == ("passphrase", "recovery"):
-            key = hkdf(recovery_code(credential), salt, "tiqr-client recovery code")
-        elif (kind, slot_kind) == ("key-file", "key-file"):
-            key = hkdf(credential, salt, "tiqr-client key file")
-        else:
-            continue
-        if master := unseal(key, wrapped, context(keystore, "slot", key_id, slot, slot_kind, memory_kib, passes)):
+    rows = database.execute("SELECT * FROM slots")
+    for slot in [dict(zip([column[0] for column in rows.description], row, strict=True)) for row in rows]:
+        if (key := slot_key(slot, credential, kind)) and (master := open_slot(slot, key, keystore, key_id)):
             return master
     sys.exit(f"wrong {kind}")
 
 
 def keystore_envelopes(path: Path, credential: bytes, kind: str) -> Iterator[bytes]:
     database = sqlite3.connect(path)
-    if database.execute("PRAGMA user_version").fetchone() != (1,):
-        sys.exit("this script reads only format 1")
+    if database.execute("PRAGMA user_version").fetchone()[0] not in FORMATS:
+        sys.exit("this keystore is of a later format")
     (keystore,) = database.execute("SELECT id FROM keystore").fetchone()
     key = hkdf(master_key(database, credential, kind), keystore.encode(), "tiqr-client seal")
     for record, record_kind, sealed in database.execute("SELECT id, kind, sealed FROM records"):
@@ -83,8 +107,8 @@ def keystore_envelopes(path: Path, credential: bytes, kind: str) -> Iterator[byt
 
 def backup_envelopes(file: bytes, passphrase: bytes) -> Iterator[bytes]:
     magic, version, memory_kib, passes, salt = struct.unpack(">8sIII16s", file[:36].ljust(36))
-    if (magic, version) != (b"TIQRBACK", 1):
-        sys.exit("this is no keystore or backup of format 1")
+    if magic != b"TIQRBACK" or version not in FORMATS:
+        sys.exit("this is no keystore or backup, or one of a later format")
     rest = unseal(argon2id(passphrase, salt, memory_kib, passes), file[36:-32], file[:36])
     if rest is None:
         sys.exit("wrong passphrase, or a damaged file")
@@ -125,7 +149,8 @@ def main() -> None:
     else:
         envelopes = backup_envelopes(content, credential)
     pin = first_line(arguments.pin_file) if arguments.pin_file else None
-    print(json.dumps([record(envelope, pin) for envelope in envelopes], indent=2))
+    records = [record(envelope, pin) for envelope in envelopes]
+    print(json.dumps([each for each in records if each["kind"] not in ("erased", "sync")], indent=2))
 
 
 if __name__ == "__main__":

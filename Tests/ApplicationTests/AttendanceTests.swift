@@ -52,7 +52,7 @@ import Testing
                 .given, .given, .given, .questionBeforeContact, .questionBeforeContact,
             ])
         attendance.takesCodesFromAnywhere = true
-        #expect(try arrivals.allSatisfy { try attendance.decide(on: $0) == .questionBeforeContact })
+        #expect(try arrivals.allSatisfy { try attendance.asksBeforeContact($0) })
     }
 
     @Test func aFrontEndThatSetsNothingAsksEverything() throws {

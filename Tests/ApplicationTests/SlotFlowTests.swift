@@ -15,7 +15,9 @@ import Testing
         return try SlotFlow(#require(try Walk(flows.provenKeystore()).outcome), flows: flows)
     }
 
-    private func kinds() throws -> [String] { try store.keystore.slots().map(\.kind.name).sorted() }
+    private func kinds() throws -> [String] {
+        try #require(try KeystoreFile.open(store.keystore.path)).slots.map(\.kind.name).sorted()
+    }
 
     private func keyFileID() throws -> String {
         try #require(try store.keystore.slots().first { $0.kind == .keyFile }).id

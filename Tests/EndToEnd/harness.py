@@ -97,6 +97,16 @@ class Client:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 
+    @property
+    def safety_copy(self):
+        [copy] = self.keystore.parent.glob("keystore.db.safety-????????")
+        return copy
+
+    @property
+    def strays(self):
+        """What lies beside the keystore and its safety copy."""
+        return sorted(set(self.keystore.parent.iterdir()) - {self.keystore, self.safety_copy})
+
     def use_passphrase(self, passphrase="correct horse"):
         """Creates the keystore under a passphrase, which later commands are not given."""
         del self.env["TIQR_KEY_FILE"]

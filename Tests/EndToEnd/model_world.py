@@ -110,8 +110,7 @@ class Record:
 DECRYPT["record"].__globals__["argon2id"] = functools.lru_cache(DECRYPT["argon2id"])
 
 
-def parse(envelope):
-    fields = DECRYPT["record"](envelope, PIN)
+def parse(fields):
     return Record(
         secret=NAME_BY_HEX[fields["secret"]],
         id=fields["id"],
@@ -142,9 +141,10 @@ class KeystoreFile:
     def records(self, content):
         copy = self.client.file("inspected.db", content)
         assert sql(copy, "PRAGMA quick_check") == [("ok",)], "the keystore is damaged"
-        records = list(map(parse, DECRYPT["keystore_envelopes"](copy, self.client.key.read_bytes(), "key-file")))
+        envelopes = DECRYPT["keystore_envelopes"](copy, self.client.key.read_bytes(), "key-file")
+        records = [DECRYPT["record"](envelope, PIN) for envelope in envelopes]
         assert sql(copy, "SELECT count(*) FROM records") == [(len(records),)], "a record is damaged"
-        return records
+        return [parse(each) for each in records if each["kind"] != "erased" and "removedAt" not in each]
 
     def copy_in_place(self, content):
         with self.between_transactions() as file:

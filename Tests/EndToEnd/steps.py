@@ -18,7 +18,9 @@ UMFA_OPTIONS = {
 
 
 def records(client, keystore=None):
-    return list(decrypt(keystore or client.keystore, "--key-file", client.key).values())
+    """Those that are in use, displaced ones too."""
+    stored = decrypt(keystore or client.keystore, "--key-file", client.key).values()
+    return [record for record in stored if "removedAt" not in record]
 
 
 def stored_secrets(client, keystore=None):
@@ -27,6 +29,14 @@ def stored_secrets(client, keystore=None):
 
 def users(client, *arguments):
     return sorted(identity["user"] for identity in client.identities(*arguments))
+
+
+def sync_passphrase(client):
+    return ["--backup-passphrase-file", client.file("sync-passphrase", "the folder's own words")]
+
+
+def changes(result):
+    return sorted((change["user"], change["change"]) for change in result["changes"])
 
 
 def pin_file(client, pin="1234"):

@@ -174,10 +174,11 @@ def test_clipboard_and_screen_keys_and_watching_the_clipboard(client, mock, enro
     tmux.keys("w").expect("watching", "the clipboard")
     time.sleep(1.2)  # time in which the link that was already on the clipboard must not be offered
     tmux.expect(LIST)
-    desktop.copy(encoded(picture(mock.link())), "image/png")
+    desktop.copy(encoded(picture(mock.link().replace("/0da1", "/1da1"))), "image/png")
+    mock.routes["/login"] = (200, "OK")
     tmux.expect(APPROVAL).keys("y").expect("Logged in").keys("q").expect("status=0")
     tmux.type("tiqr-client watch --clipboard").expect("Watching the clipboard")
-    desktop.copy(mock.link(), "UTF8_STRING")
+    desktop.copy(mock.link().replace("/0da1", "/2da1"), "UTF8_STRING")
     tmux.expect("[y/N]").type("y").expect("Logged in")
 
 

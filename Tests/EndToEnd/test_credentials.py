@@ -38,7 +38,7 @@ def test_what_a_remembered_key_may_not_do(cached):
     assert cached.ok("lock")["wasCached"] is True
     cached.fails(4, "locked", "list")
     cached.ok("unlock", *cached.passphrase)
-    assert "Old copies" in cached.run("passwd", *cached.passphrase, "--new-passphrase-file", "wrong").err
+    assert "only what it held then" in cached.run("passwd", *cached.passphrase, "--new-passphrase-file", "wrong").err
     cached.fails(4, "locked", "list")
 
 
@@ -69,7 +69,10 @@ def test_rekey_keeps_the_records_and_only_the_given_slots(client, mock):
     client.ok("key-file", "add", "second")
     client.ok("passwd", "--new-passphrase-file", client.file("p", "several words"))
     before = client.identities(), client.ok("history"), decrypt(client.keystore, "--key-file", client.key)
-    old = sql(client.keystore, "SELECT sealed FROM records UNION SELECT wrapped_key FROM slots")
+    old = sql(
+        client.keystore,
+        "SELECT sealed FROM records UNION SELECT private_key FROM slots UNION SELECT boxed_key FROM slots",
+    )
     assert len(client.ok("rekey", "--passphrase-file", "p")["removedSlots"]) == 1
     assert (client.identities(), client.ok("history"), decrypt(client.keystore, "--key-file", client.key)) == before
     assert not [blob for (blob,) in old if blob in client.keystore.read_bytes()]

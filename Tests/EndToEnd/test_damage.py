@@ -121,17 +121,26 @@ def test_a_misleading_index_cannot_change_who_logs_in(stocked, mock):
 @pytest.mark.parametrize("memory, passes", [(8, 3), (65536, 1), (2**40, 3), (65536, 2**31), (-1, -1)])
 def test_lowered_or_absurd_costs(client, memory, passes):
     client.use_passphrase()
-    [(keystore, key, slot, salt, wrapped)] = sql(
-        client.keystore, "SELECT k.id, key_id, s.id, salt, wrapped_key FROM keystore k, slots s"
+    [(keystore, key, slot, salt, private, public, boxed, stored)] = sql(
+        client.keystore,
+        "SELECT k.id, key_id, s.id, salt, private_key, public_key, boxed_key, checksum FROM keystore k, slots s",
     )
-    context = "\0".join(map(str, ["tiqr-client", 1, keystore, "slot", key, slot, "passphrase", memory, passes]))
-    checksum = hashlib.sha256(context.encode() + salt + wrapped).digest()  # anyone can mend this one
+
+    def digest(*parts):
+        return hashlib.sha256(b"".join(len(part).to_bytes(4) + part for part in parts)).digest()
+
+    def checksum_for(*costs):
+        context = "\0".join(map(str, ["tiqr-client", 1, keystore, "slot", slot, "passphrase", *costs])).encode()
+        return digest(digest(context, salt, b"", b"", private).hex().encode(), key.encode(), public, boxed)
+
+    assert checksum_for(65536, 3) == stored
+    checksum = checksum_for(memory, passes)  # anyone can mend this one
     sql(client.keystore, "UPDATE slots SET memory_kib = ?, passes = ?, checksum = ?", memory, passes, checksum)
     client.fails(8, "keystore_damaged", "list", *client.passphrase)
 
 
 def test_newer_and_foreign_files_are_refused_untouched(stocked, mock):
-    sql(stocked.keystore, "PRAGMA user_version = 2")
+    sql(stocked.keystore, "PRAGMA user_version = 3")
     sql(stocked.home / "foreign.db", "CREATE TABLE notes (text)")
     for path, code in [(stocked.keystore, "keystore_too_new"), (stocked.home / "foreign.db", "keystore_damaged")]:
         before = path.read_bytes()
@@ -149,13 +158,13 @@ def test_files_give_nothing_away(client, mock):
     # A hard link keeps the journal of the next write readable after SQLite has deleted it.
     journal = client.file("journal", b"")
     os.link(journal, f"{client.keystore}-journal")
-    client.ok("remove", "my-own-name", "--yes")
+    client.ok("remove", "my-own-name", "--yes", "--forever")
     client.ok("backup", "backup", "--backup-passphrase-file", client.file("p", "a long secret"))
     words = [b"the-user", b"my-own-name", b"127.0.0.1", b"example", b"Example", b"OCRA", str(client.key).encode()]
     words += [form for secret in mock.secrets.values() for form in (secret, secret.hex().encode())]
-    for path in (client.keystore, journal, client.home / "backup"):
+    for path in (client.keystore, client.safety_copy, journal, client.home / "backup"):
         assert len(path.read_bytes()) > 500 and not [word for word in words if word in path.read_bytes()]
-    assert removed[12:44] not in client.keystore.read_bytes() and os.listdir(client.keystore.parent) == ["keystore.db"]
+    assert removed[12:44] not in client.keystore.read_bytes() + client.safety_copy.read_bytes() and not client.strays
 
 
 @pytest.mark.parametrize("way", ["passphrase", "key", "backup"])
@@ -199,3 +208,27 @@ def test_format_1_keys_of_other_protocols_still_sign(client):
     login = {"header": header, "challenge": "A" * 12, "policy": {"accepted": [[{}]]}}
     for command, message in [("uaf process", [login]), ("webauthn get", login)]:
         assert client.run(*command.split(), "--origin", "https://example.org", input=json.dumps(message)).status == 0
+
+
+@pytest.mark.parametrize("way", ["passphrase", "recovery-code", "key", "backup", "sync.backup"])
+def test_format_2_opens_whole(client, way):
+    for file in (FIXTURES / "format-2").iterdir():
+        shutil.copy(file, client.home)
+    secrets = json.loads((client.home / "secrets.json").read_text())
+    is_backup = way.endswith("backup")
+    credential = [
+        "--key-file" if way == "key" else "--passphrase-file",
+        client.home / ("passphrase" if is_backup else way),
+    ]
+    records = decrypt(
+        client.home / (way if is_backup else "keystore.db"), *credential, "--pin-file", client.home / "pin"
+    )
+    assert {each["secret"] for each in records.values()} >= set(secrets.values())
+    options = [] if is_backup else [*credential, "--keystore", "keystore.db"]
+    if is_backup:
+        client.ok("restore", way, "--backup-passphrase-file", "passphrase")
+    identities = {each["user"]: (each["name"], each["hasPin"]) for each in client.identities(*options)}
+    assert identities == {"ann": ("work", False), "zoë": ("Example IdP", True)}
+    for user, secret in secrets.items():
+        result = client.ok("auth", "--offline", MockServer.link(None, user), "--pin-file", "pin", *options)
+        assert result["response"] == ocra(bytes.fromhex(secret))

@@ -1,6 +1,7 @@
 """Kills, failing disks and races. Whatever happens, every secret that the server accepted has to log in."""
 
 import itertools
+import json
 import os
 import random
 import shutil
@@ -8,10 +9,12 @@ import sqlite3
 import time
 
 import pytest
-from harness import Client, preloadable
+from harness import FIXTURES, Client, decrypt, preloadable
+from steps import sync_passphrase
 
 KILLS = int(os.environ.get("TIQR_KILLS", 60))
 OPERATIONS = ["first-enroll", "enroll", "replace", "passwd", "rekey", "restore", "slot-add", "slot-remove"]
+OPERATIONS += ["migrate", "recover", "synced-enroll"]
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +36,18 @@ class Scenario:
             for user in ("cat", "dan"):
                 other.ok("enroll", mock.enrollment(user))
             other.ok("backup", client.home / "backup", "--backup-passphrase-file", client.home / "old")
-        if name != "first-enroll":
+        if name == "migrate":
+            old = FIXTURES / "format-1"
+            client.keystore.parent.mkdir()
+            shutil.copy(old / "keystore.db", client.keystore)
+            shutil.copy(old / "key", client.key)
+        elif name != "first-enroll":
             client.ok("enroll", mock.enrollment("ann"))
             client.ok("enroll", mock.enrollment("bob"))
+        if name == "synced-enroll":
+            client.ok("sync", client.keystore.parent / "folder", *sync_passphrase(client))
+        if name == "recover":
+            client.keystore.write_bytes(client.keystore.read_bytes()[:5000])
         if name == "passwd":
             client.ok("passwd", "--new-passphrase-file", "old")
         added = client.ok("slot", "add", "recovery") if name == "slot-remove" else {"slot": {"id": ""}}
@@ -46,19 +58,21 @@ class Scenario:
             "replace": ["enroll", mock.enrollment("ann"), "--replace"],
             "passwd": ["passwd", "--new-passphrase-file", "new"],
             "rekey": ["rekey"],
+            "migrate": ["list"],
+            "recover": ["recover"],
+            "synced-enroll": ["enroll", mock.enrollment("cat")],
             "restore": ["restore", *backup],
             "slot-add": ["slot", "add", "recovery"],
             "slot-remove": ["slot", "remove", added["slot"]["id"]],
         }[name]
         self.secrets = dict(mock.secrets)
-        self.saved = client.keystore.read_bytes() if client.keystore.exists() else None
+        self.saved = client.keystore.exists() and shutil.copytree(client.keystore.parent, client.home / "saved")
 
     def reset(self):
         shutil.rmtree(self.client.keystore.parent, ignore_errors=True)
         self.mock.secrets = dict(self.secrets)
         if self.saved:
-            self.client.keystore.parent.mkdir()
-            self.client.keystore.write_bytes(self.saved)
+            shutil.copytree(self.saved, self.client.keystore.parent)
         else:
             self.client.key.unlink(missing_ok=True)
 
@@ -73,8 +87,11 @@ class Scenario:
 
     def check(self, succeeded):
         client, mock = self.client, self.mock
+        if self.name == "recover" and not succeeded:
+            client.ok("recover")
         identities = client.identities()
         assert client.ok("doctor")
+        self.check_copies(identities)
         users = set(mock.secrets)
         if self.name == "restore" and not succeeded and len(identities) == 2:
             users -= {"cat", "dan"}  # all or nothing, and they are still in the backup
@@ -90,6 +107,22 @@ class Scenario:
             assert self.name == "slot-add" or (client.run("list", *self.recovery).status == 0) == has_code
         if self.name == "passwd":
             assert any(client.run("list", *each).status == 0 for each in self.passphrases[succeeded:])
+
+    def check_copies(self, identities):
+        """The use that came after the fault has brought them up to date."""
+        client = self.client
+        if self.name == "migrate":
+            stored = decrypt(client.keystore, "--key-file", client.key).values()
+            secrets = json.loads((FIXTURES / "format-1" / "secrets.json").read_text())
+            assert len(stored) == 3 and all(
+                each.get("pin") or each["secret"] == secrets[each["user"]] for each in stored
+            )
+        if identities:
+            assert client.identities("--keystore", client.safety_copy) == identities
+        if self.name == "synced-enroll":
+            [file] = client.keystore.parent.glob("folder/*.backup")
+            synced = decrypt(file, "--passphrase-file", sync_passphrase(client)[1])
+            assert {each["id"] for each in identities if each["state"] == "active"} <= set(synced)
 
 
 @pytest.mark.timeout(1800)
@@ -126,7 +159,8 @@ def test_fault_at_each_write(client, mock, faults, name, fault):
             break
         statuses.add(status)
         scenario.check(succeeded=status == 0)
-    assert step > 8 and (statuses == {0} if fault == "short" else 8 in statuses and statuses <= {0, 8})
+    # A keystore that cannot be migrated is read as it is.
+    assert step > 8 and statuses == ({0} if fault == "short" or name == "migrate" else statuses & {0} | {8})
 
 
 def test_backup_is_whole_or_absent(client, mock, faults):
@@ -134,7 +168,7 @@ def test_backup_is_whole_or_absent(client, mock, faults):
     scenario.arguments = ["backup", "vault/copy", "--backup-passphrase-file", "old"]
     for step in range(1, 5):
         status = scenario.run_with_fault(faults, "full", step)
-        assert status == 8 and os.listdir(client.keystore.parent) == ["keystore.db"]
+        assert status == 8 and not client.strays
         assert len(client.ok("status")["notBackedUp"]) == 2
 
 
@@ -154,7 +188,7 @@ def test_sixteen_simultaneous_first_runs(client, sandbox, by_passphrase):
             process.stdin.close()
         assert [process.wait() for process in processes] == [0] * 16, [each.stderr.read() for each in processes]
         assert {sandbox.state(each) for each in offers} == {state}
-    assert os.listdir(client.keystore.parent) == ["keystore.db"]
+    assert not client.strays
 
 
 def test_rekey_during_an_enrolment_loses_nothing(client, mock):

@@ -105,8 +105,6 @@ def test_files_are_created_without_hard_links_or_a_careful_rename(client, mock, 
 def test_a_file_system_without_locks_is_named(client, enrolled, lacking):
     error = client.fails(8, "keystore_unwritable", "list", env=lacking("locks"))["error"]
     assert "has no locks" in error["message"]
-    result = client.run("watch", "--notify", env=lacking("locks"))
-    assert result.status != 0 and "has no locks" in result.err
 
 
 @pytest.mark.parametrize("linked", [".local", ".local/share/tiqr-client", ".local/share/tiqr-client/keystore.db"])
@@ -119,7 +117,7 @@ def test_a_drive_that_is_not_mounted_is_no_first_run(usual, mock, linked):
     away = drive.rename(usual.home / "away")
     before, requests = files_under(usual.home), len(mock.requests)
     commands = [
-        *(["list"], ["status"], ["doctor"], ["init"], ["history"], ["lock"], ["slot", "list"]),
+        *(["list"], ["status"], ["doctor"], ["init"], ["history"], ["slot", "list"]),
         ["auth", mock.link()],
         ["enroll", mock.enrollment("bob"), "--key-file", "new-key"],
         ["restore", "copy", *backup_passphrase(usual)],

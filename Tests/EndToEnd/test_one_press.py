@@ -65,7 +65,9 @@ def test_command_replaces_no_identity(client, mock, enrolled, pauses):
     assert len(mock.posts) == 1
 
 
-def test_command_approves_no_queued_login(client, mock, enrolled, pauses):
+@pytest.mark.parametrize("server_seconds", [0, 1])
+def test_command_approves_no_queued_login(client, mock, enrolled, pauses, server_seconds):
+    mock.routes["/login"] = lambda request: time.sleep(server_seconds) or mock.login(request)
     client.ok("enroll", mock.enrollment("bob"))
     (client.home / "shots").mkdir()
     terminal = client.terminal("watch", "shots").expect("Watching")

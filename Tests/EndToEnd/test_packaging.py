@@ -87,7 +87,7 @@ def test_debian_package_has_true_needs_and_no_lintian_error():
 @pytest.mark.timeout(900)
 def test_libraries_work_from_a_git_url(tmp_path):
     origin, scratch = tmp_path / "tiqr-client", tmp_path / "scratch"
-    for folder in ("Sources", "Tests"):
+    for folder in ("Plugins", "Resources", "Sources", "Tests"):
         shutil.copytree(ROOT / folder, origin / folder)
     shutil.copy(ROOT / "Package.swift", origin)
     for step in ["init -q", "add .", "-c user.name=test -c user.email=test@example.org commit -qm test", "tag 1.0.0"]:

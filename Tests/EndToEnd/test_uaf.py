@@ -489,8 +489,8 @@ def test_error_code_of_a_tpm_that_is_locked_out(client, start):
     start(TPM(client))
     client.ok("slot", "add", "tpm", *client.passphrase, "--slot-pin-file", client.file("pin", "4711"))
     wrong = ["--yes", "--slot-pin-file", client.file("wrong", "0000")]
-    codes = [run(client, "process", request("Reg"), *wrong).json["errorCode"] for _ in range(4)]
-    assert codes == [0x0C, 0x0C, 0x10, 0x10]
+    codes = [run(client, "process", request("Reg"), *wrong).json["errorCode"] for _ in range(11)]
+    assert codes == [0x0C] * 9 + [0x10] * 2
 
 
 def test_error_code_of_a_key_that_goes_during_the_question(client, verifier):

@@ -147,8 +147,8 @@ def test_unknown_outcome_keeps_the_old_secret_too(client, mock):
     old = client.ok("enroll", mock.enrollment())["identity"]
     mock.routes["/enroll"] = (502, "Bad gateway")
     client.fails(6, "unexpected_reply", "enroll", mock.enrollment(), "--replace")
-    assert f"--identity {old['id']}" in client.fails(6, "invalid_response", "auth", mock.link())["error"]["hint"]
     assert f"--identity {old['id']}" in client.run("auth", mock.link(), "--offline").err
+    assert f"--identity {old['id']}" in client.fails(6, "invalid_response", "auth", mock.link())["error"]["hint"]
     assert len(client.identities()) == 2
     client.ok("auth", mock.link(), "--identity", old["id"])
 

@@ -45,8 +45,7 @@ import TiqrClient
         #expect(try keystore.read { try $0.history().count } == 4)
         #expect(
             failure { try keystore.write { try $0.insert(record("new"), secret: secret("s")) } } == .keystoreUnwritable)
-        let later = try Connection(path: keystore.path, schema: Schema(migrations: ["CREATE TABLE more (a)"]))
-        #expect(failure { try later.transaction(for: .noting) { _ in } } == .keystoreUnwritable)
-        #expect(try later.transaction(for: .reading) { try $0.integer("SELECT count(*) FROM records") } == 3)
+        #expect(try Files.read(keystore.path, limit: 1 << 20) == content)
+        #expect(try Files.names(in: folder.path) == ["keystore.db"])
     }
 }

@@ -1,3 +1,4 @@
+import Cryptography
 import Encodings
 import POSIX
 import TestSupport
@@ -5,63 +6,71 @@ import Testing
 
 @testable import Keystore
 
+/// From a released keystore of format 1, which has a passphrase and a key file.
 @Suite struct MigrationTests {
-    private struct Interruption: Error {}
-
-    private let toVersion2 = "CREATE TABLE steps (number INTEGER); INSERT INTO steps VALUES (2)"
-    private let toVersion3 = "INSERT INTO steps VALUES (3)"
-    private let store: TestKeystore
-    private let original: Bytes
+    private let folder: ScratchFolder
+    private let path: String
+    private let keyFile: KeyFile
+    private let passphrase: Passphrase
 
     init() throws {
-        store = try TestKeystore()
-        try store.add("ann")
-        original = try Files.read(store.keystore.path, limit: 1 << 20)
+        folder = try ScratchFolder()
+        path = folder.file("keystore.db")
+        try Files.overwrite(path, with: fixture("format-1/keystore.db"))
+        keyFile = KeyFile(try SecretBytes(fixture("format-1/key")), name: "key")
+        passphrase = Passphrase(try SecretBytes(Bytes(fixture("format-1/passphrase").dropLast())))
     }
 
-    private var isUntouched: Bool { (try? Files.read(store.keystore.path, limit: 1 << 20)) == original }
-
-    private func connection(_ migrations: String...) throws -> Connection {
-        try Connection(path: store.keystore.path, schema: Schema(migrations: migrations))
+    private func unlock(_ method: any UnlockMethod, isPassive: Bool = false) throws -> Keystore {
+        try KeystoreFile(path: path, isPassive: isPassive).unlock(with: [method])
     }
 
-    @Test func eachMigrationRunsOnceAndInOrder() throws {
-        try connection(toVersion2).transaction(for: .writing) { _ in }
-        for _ in 0..<2 { try connection(toVersion2, toVersion3).transaction(for: .writing) { _ in } }
-        try connection(toVersion2, toVersion3).transaction(for: .reading) { (database) throws in
-            #expect(try database.integer("PRAGMA user_version") == 3)
-            #expect(try database.rows("SELECT number FROM steps") { $0.integer(0) } == [2, 3])
+    private func secrets(in keystore: Keystore) throws -> [String: Bytes] {
+        var found: [String: Bytes] = [:]
+        _ = try keystore.read { try $0.visitEvery { found[$0.id] = Bytes($1) } }
+        return found
+    }
+
+    private func unconvertedKinds() throws -> [Slot.Kind] {
+        try KeystoreFile(path: path).slots.filter(\.isUnconverted).map(\.kind)
+    }
+
+    @Test func eachSlotIsConvertedAtItsFirstUseAndTheKeyChangesThen() throws {
+        let original = try unlock(keyFile, isPassive: true)
+        let before = try secrets(in: original)
+        #expect(original.master.header.format == 1 && before.count == 3)
+        var keys = [original.master.secret.bytes]
+
+        for (method, left) in [(keyFile, [.passphrase]), (passphrase, [])] as [(any UnlockMethod, [Slot.Kind])] {
+            let keystore = try unlock(method)
+            #expect(try secrets(in: keystore) == before)
+            #expect(try keystore.read { try $0.history().count } == 4)
+            #expect(try unconvertedKinds() == left)
+            #expect(!keys.contains(keystore.master.secret.bytes))
+            keys.append(keystore.master.secret.bytes)
         }
+        #expect(try unlock(keyFile).master.secret.bytes == keys.last)
     }
 
-    @Test func sealedValuesStillOpenAfterwards() throws {
-        let found = try connection(toVersion2).transaction(for: .writing) {
-            try Transaction(database: $0, master: store.keystore.master).all()
+    @Test func aSlotThatWasNeverShownOutlastsChangesOfKey() throws {
+        let keystore = try unlock(keyFile)
+        for _ in 0..<2 { try keystore.proven.removeSlot(id: keystore.proven.add(RecoveryCode()).id) }
+        #expect(try unlock(passphrase).names().count == 3)
+    }
+
+    @Test func aStepThatFailsUndoesTheWholeMigration() throws {
+        try Connection(path: path).transaction(for: .writing) {
+            try $0.script("CREATE TABLE removals (taken)")
         }
-        #expect(found.records.map(\.user) == ["ann"])
-    }
-
-    @Test func readingMigratesNothing() throws {
-        #expect(try connection(toVersion2).transaction(for: .reading) { try $0.integer("PRAGMA user_version") } == 1)
-        #expect(isUntouched)
-    }
-
-    @Test func aFailedMigrationUndoesThoseBeforeIt() throws {
-        let broken = try connection(toVersion2, "INSERT INTO missing VALUES (3)")
-        #expect(throws: KeystoreError.self) { try broken.transaction(for: .writing) { _ in } }
-        #expect(isUntouched)
-    }
-
-    @Test func aFailedWriteUndoesItsMigration() {
-        #expect(throws: Interruption.self) {
-            try connection(toVersion2).transaction(for: .writing) { _ in throw Interruption() }
-        }
-        #expect(isUntouched)
+        let before = try Files.read(path, limit: 1 << 20)
+        #expect(try unlock(keyFile).names().count == 3)
+        #expect(try Files.read(path, limit: 1 << 20) == before)
     }
 
     @Test func aNewerFileIsRefusedEvenIfItWasOpenAlready() throws {
-        try connection(toVersion2).transaction(for: .writing) { _ in }
-        #expect(failure { try KeystoreFile.open(store.keystore.path) } == .keystoreTooNew)
-        #expect(failure { try store.records() } == .keystoreTooNew)
+        let keystore = try unlock(keyFile)
+        try Connection(path: path).transaction(for: .writing) { try $0.script("PRAGMA user_version = 3") }
+        #expect(failure { try KeystoreFile.open(path) } == .keystoreTooNew)
+        #expect(failure { try keystore.names() } == .keystoreTooNew)
     }
 }

@@ -56,7 +56,7 @@ private struct Device: UnlockMethod {
 
     @Test func changedDeviceDataIsDamageToThatSlotOnly() throws {
         try keystore.write {
-            try $0.database.run("UPDATE slots SET salt = substr(salt, 1, 100) WHERE kind = 'test-device'")
+            try $0.database.run("UPDATE slots SET device_data = substr(device_data, 1, 100) WHERE kind = 'test-device'")
         }
         #expect(failure { try unlock(Device()) } == .keystoreDamaged)
         #expect(try unlock(keyFile).file.damagedSlotCount() == 1)
@@ -82,6 +82,43 @@ private struct Device: UnlockMethod {
         ]
         for text in spellings { #expect(try unlock(Passphrase(secret(text))).wasOpenedByPassphrase) }
         #expect(throws: SlotError.wrongRecoveryCode) { try unlock(Passphrase(secret(RecoveryCode().printed))) }
+    }
+
+    @Test func aRemovedSlotAndAnOldCopyOpenNothingThatCameLater() throws {
+        let code = try RecoveryCode()
+        let leaving = try keystore.proven.add(code)
+        let oldKey = try unlock(code).master.secret
+        try keystore.proven.removeSlot(id: leaving.id)
+        try keystore.write { try $0.insert(record("later"), secret: secret("s")) }
+
+        for path in [keystore.path, SideFiles(of: keystore.path).safetyCopy] {
+            let file = try KeystoreFile(path: path)
+            #expect(try MasterKey(oldKey, header: file.header) == nil)
+            #expect(failure { try file.unlock(with: [code]) } == .wrongCredential)
+            #expect(try file.unlock(with: [Device()]).names() == ["later"])
+        }
+    }
+
+    @Test func aSlotThatAWriterOfTheFileSlipsInGetsNoKey() throws {
+        let forger = try Keystore.Opener(new: Device(name: "forger"))
+        var own = try MasterKey.generate(keystore: keystore.master.header.id)
+        own.header = keystore.master.header
+        try keystore.write { try forger.slot.paired(under: forger.slotKey, master: own).insert(into: $0.database) }
+        #expect(try keystore.slots().map(\.isIntact) == [true, true, false])
+
+        try keystore.proven.removeSlot(id: keystore.proven.add(RecoveryCode()).id)
+        let file = try KeystoreFile(path: keystore.path)
+        let forged = try #require(file.slots.first { $0 == forger.slot })
+        #expect(try forged.masterKey(under: forger.slotKey, header: file.header)?.bytes == own.secret.bytes)
+    }
+
+    @Test func anOpenKeystoreFollowsAChangeOfKeyUnlessItsSlotHasGone() throws {
+        let byDevice = try unlock(Device())
+        let byFile = try unlock(keyFile)
+        try byFile.proven.removeSlot(id: byFile.proven.add(RecoveryCode()).id)
+        #expect(try byDevice.names().isEmpty)
+        try byFile.proven.removeSlot(id: byFile.file.slots[0].id)
+        #expect(failure { try byDevice.names() } == .locked)
     }
 
     @Test func anUnprovenKeystoreChangesNoSlot() throws {

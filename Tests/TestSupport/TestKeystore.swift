@@ -62,16 +62,7 @@ package final class TestKeystore: Sendable {
     }
 
     /// What a backup made now would hold, without the cost of a passphrase.
-    package func snapshot() throws -> Backup {
-        var envelopes = Bytes()
-        _ = try keystore.read { records in
-            try records.visitAll { record, secret in
-                let envelope = try record.envelopeHead() + secret
-                envelopes += UInt32(envelope.count).bigEndianBytes + envelope
-            }
-        }
-        return try Backup(envelopes: SecretBytes(envelopes), name: "snapshot")
-    }
+    package func snapshot() throws -> Backup { try keystore.salvage() }
 }
 
 extension Keystore {

@@ -52,7 +52,7 @@ package struct Checkup {
                 .watching(.success), .notifications(nil), .pinentry(true), .terminal(.some), .keyring(.unlocked),
                 .keyring(.locked), .securityKey(.success), .desktopEntries(nil):
                 .ok
-            case .tpm(.success(let status)): status.isLockedOut || status.canLockoutBeReset ? .warning : .ok
+            case .tpm(.success(let status)): status.isLockedOut ? .warning : .ok
             case .safetyCopy(nil, let isWhole): isWhole ? .ok : .warning
             case .sync(let settings): settings.state.failure == nil ? .ok : .warning
             case .keystoreFails, .slots, .records, .index: .damaged

@@ -31,25 +31,22 @@ package struct Delivery: Sendable {
     package var links: [TiqrLink] { codes.compactMap(\.link) }
 }
 
-/// What a code needs before it is acted on.
-package enum Decision: Sendable {
-    case given
-    case question
-    /// Also a question before an enrolment's link is fetched, since the user has not chosen that link.
-    case questionBeforeContact
-}
-
 extension Attendance {
     /// The one decision on a code: go on, ask, or refuse because nobody can be asked.
-    package func decide(on arrival: Arrival) throws(ConsentError) -> Decision {
-        let rule: Rule =
-            switch arrival {
-            case _ where takesCodesFromAnywhere: .always
-            case .named: .unlessUnattended
-            case .pasted, .found: .unlessWaived
-            case .watched, .clicked: .always
-            }
-        guard try asks(under: rule) else { return .given }
-        return rule == .always ? .questionBeforeContact : .question
+    package func asks(about arrival: Arrival) throws(ConsentError) -> Bool { try asks(under: rule(for: arrival)) }
+
+    /// Whether an enrolment's link is fetched only after a question, since the user has not chosen that link.
+    package func asksBeforeContact(_ arrival: Arrival) throws(ConsentError) -> Bool {
+        guard rule(for: arrival) == .always else { return false }
+        return try asks(about: arrival)
+    }
+
+    private func rule(for arrival: Arrival) -> Rule {
+        switch arrival {
+        case _ where takesCodesFromAnywhere: .always
+        case .named: .unlessUnattended
+        case .pasted, .found: .unlessWaived
+        case .watched, .clicked: .always
+        }
     }
 }

@@ -46,7 +46,7 @@ package struct EnrollmentFlow: Sendable {
     ) throws -> Step<EnrollmentFlow> {
         let url = try challenge.url(under: flows.http.policy)
         let proceed: Step<EnrollmentFlow>.Next = { try keystore().then { try prepare(request, in: $0, flows: flows) } }
-        let asksFirst = try flows.attendance.decide(on: request.arrival) == .questionBeforeContact
+        let asksFirst = try flows.attendance.asksBeforeContact(request.arrival)
         return try asksFirst ? .ask(.contact(url), yes: proceed) : proceed()
     }
 
@@ -54,7 +54,7 @@ package struct EnrollmentFlow: Sendable {
     package static func prepare(_ request: Request, in keystore: Keystore, flows: Flows) throws -> Step<EnrollmentFlow>
     {
         let flow = EnrollmentFlow(
-            asks: try flows.attendance.decide(on: request.arrival) != .given, client: flows.client(for: keystore),
+            asks: try flows.attendance.asks(about: request.arrival), client: flows.client(for: keystore),
             attendance: flows.attendance, request: request)
         return switch request.pin {
         case .wanted: flow.withPIN()

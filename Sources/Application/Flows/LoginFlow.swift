@@ -42,13 +42,13 @@ package struct LoginFlow: Sendable {
         self.client = client
         attendance = flows.attendance
         self.request = request
-        canChoose = try request.isOneOfMany ? attendance.decide(on: request.arrival) != .given : attendance.canAsk
+        canChoose = try request.isOneOfMany ? attendance.asks(about: request.arrival) : attendance.canAsk
         gate = request.isOneOfMany ? AccountGate() : nil
         showsWrongResponse = flows.tampering.sendsWrongResponse
     }
 
     /// Whether each login is a question.
-    package var asks: Bool { get throws { try attendance.decide(on: request.arrival) != .given } }
+    package var asks: Bool { get throws { try attendance.asks(about: request.arrival) } }
 
     package func start(_ challenge: AuthenticationChallenge) -> Step<Outcome> {
         .work(.findingIdentity) { _ in

@@ -30,7 +30,7 @@ extension Flows {
     package func unlock(seconds: Int) throws -> Step<Timestamp> {
         var flows = self
         flows.unlockOptions.rememberSeconds = nil
-        return try flows.provenKeystore().then { proven in
+        return try flows.provenKeystore(for: .remember).then { proven in
             guard let keeper = access.keeper else { throw AccessError.noAgent }
             return .done(try keeper.keep(proven.keystore.rememberedKey, seconds: seconds))
         }

@@ -21,7 +21,7 @@ package struct RecoveryFlow: Sendable {
 
     package func start() -> Step<Outcome> {
         .work(.openingKeystore) { _ in
-            let inspection = Inspection(of: try flows.access.path, isPassive: true)
+            let inspection = Inspection(of: try flows.access.path, isPassive: true).withCopiesSetAside
             guard inspection.base == nil else { return try rebuild(inspection) }
             guard let file = try inspection.file.get() else { throw KeystoreError.noSafetyCopy(path: inspection.path) }
             let isSound = try (try? file.checkStructure()) != nil && file.damagedSlotCount() == 0

@@ -84,7 +84,7 @@ package struct SlotFlow: Sendable {
             try proven.rekey()
             noteChangeOfKey(by: proven)
             forget(dropped.map(\.slot))
-            return .done(dropped)
+            return try warningOfWhatStays(oldSlots: []).then { .done(dropped) }
         }
         guard !dropped.isEmpty else { return sealing }
         return try flows.attendance.approval(of: .rekey(dropping: dropped), under: .unlessUnattended) { sealing }
@@ -98,7 +98,7 @@ package struct SlotFlow: Sendable {
         case .securityKey: return (try? SecurityKey.find(holding: handle, cancellation: cancellation)) != nil
         case .tpm:
             do { try TPM().check(handle, cancellation: cancellation) } catch {
-                guard case DeviceError.lockedOut = error else { return false }
+                return (error as? DeviceError)?.isBlockedTPMSlot == true
             }
             return true
         default: return false
@@ -118,10 +118,20 @@ package struct SlotFlow: Sendable {
             !asked.contains($0.slot) && ($0.kind == .recovery || isAtHand($0.slot, Cancellation()))
         }
         guard flows.attendance.asksAboutSlips, let next = renewable else {
-            return old.isEmpty ? .done(()) : .warn(.oldSlotsStay(old)) { .done(()) }
+            return try warningOfWhatStays(oldSlots: old)
         }
         let rest: Step<Void>.Next = { try renewOldSlots(besides: asked + [next.slot]) }
         return .ask(.renewSlot(next), yes: { try renew(next.slot).then(rest) }, others: [.no: rest])
+    }
+
+    /// What a change of key could not revoke.
+    private func warningOfWhatStays(oldSlots: [SlotSummary]) throws -> Step<Void> {
+        let copies = keystore.copiesUnderOtherKeys
+        let cautions: [Caution?] = [
+            oldSlots.isEmpty ? nil : .oldSlotsStay(oldSlots), copies.isEmpty ? nil : .oldCopiesStay(paths: copies),
+            try SyncSettings(of: keystore).map { _ in .syncPassphraseStays },
+        ]
+        return Step.done(()).after(cautions.compactMap { $0 })
     }
 
     /// A device is added again. A recovery code is typed, or gives way to a new one.
@@ -154,5 +164,6 @@ package struct SlotFlow: Sendable {
 
     private func forget(_ slots: [Slot]) {
         for slot in slots where slot.kind == .keyring { KeyringMethod(of: slot).forget() }
+        slots.forEach(TPMMethod.release)
     }
 }

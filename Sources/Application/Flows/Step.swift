@@ -111,3 +111,10 @@ package enum Step<Outcome: Sendable>: Sendable {
 package protocol BlockingFrontEnd: Sendable {
     func run<Outcome>(_ step: Step<Outcome>) throws -> Outcome
 }
+
+extension Step {
+    /// This step, once each of the cautions has been shown.
+    func after(_ cautions: [Caution]) -> Step {
+        cautions.reversed().reduce(self) { step, caution in .warn(caution) { step } }
+    }
+}

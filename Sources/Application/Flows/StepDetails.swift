@@ -7,6 +7,7 @@ import SigningKeys
 import Syncing
 import TiqrClient
 import TiqrProtocol
+import Unlocking
 
 package enum Activity: Sendable {
     case openingKeystore
@@ -58,7 +59,8 @@ package enum SecretRequest: Sendable {
     case wayThatStays(Slot.Kind)
     /// If it can be skipped, an empty answer leads on to the next way to unlock.
     case slotPIN(Device, canBeSkipped: Bool)
-    case newSlotPIN
+    /// It may be short if the TPM limits guesses in a way that its users cannot undo.
+    case newSlotPIN(mayBeShort: Bool)
     case firstPassphrase(keystore: String)
     case pin(Identity)
     case enrollmentPIN
@@ -80,6 +82,7 @@ package enum SecretRequest: Sendable {
         switch self {
         case .firstPassphrase, .newPassphrase, .newBackupPassphrase, .newSyncPassphrase:
             try Passphrase(secret).checkAsNew()
+        case .newSlotPIN(mayBeShort: false): try TPMMethod.checkLength(ofUncounted: secret)
         case .enrollmentPIN, .changedPIN, .newSlotPIN:
             guard secret.read({ !$0.trimmed.isEmpty }) else { throw PINError.blank }
         case .passphrase, .wayThatStays, .slotPIN, .pin, .backupPassphrase, .syncPassphrase, .passphraseOfCopy,
@@ -101,7 +104,8 @@ package enum Caution: Sendable {
     case syncFails(any Error)
     case syncFilePassedOver(name: String, SyncRound.Flaw)
     case oldSlotsStay([SlotSummary])
-    case lockoutCanBeReset
+    case oldCopiesStay(paths: [String])
+    case syncPassphraseStays
 
 }
 

@@ -40,7 +40,11 @@ extension Flows {
 
     /// Merges what other machines have written. Whatever the folder does, the caller goes on.
     func catchUp(_ keystore: Keystore) -> Step<Keystore> {
-        guard syncsByItself, !isPassive, let round = try? SyncRound.run(for: keystore) else { return .done(keystore) }
+        let found: SyncRound?
+        do { found = syncsByItself && !isPassive ? try SyncRound.run(for: keystore) : nil } catch {
+            return Step.done(keystore).after([.syncFails(error)])
+        }
+        guard let round = found else { return .done(keystore) }
         var cautions = round.passedOver.sorted { $0.key < $1.key }.map(Caution.syncFilePassedOver)
         // A stick that is not plugged in is no news, as long as it has everything.
         if let failure = round.failure, let settings = try? SyncSettings(of: keystore),
@@ -48,7 +52,7 @@ extension Flows {
         {
             cautions.append(.syncFails(SyncError.folderFails(settings.folder, failure)))
         }
-        return cautions.reversed().reduce(.done(keystore)) { step, caution in .warn(caution) { step } }
+        return Step.done(keystore).after(cautions)
     }
 
     /// For a keystore that has been open for a while.

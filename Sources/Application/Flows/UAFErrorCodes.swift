@@ -15,7 +15,8 @@ extension UAFErrorCode {
     package init(of error: any Error) {
         switch error {
         case AccessError.noWayOpens(let cause): self.init(of: cause)
-        case DeviceError.lockedOut, DeviceError.pinBlockedUntilReplugged, DeviceError.pinBlockedForGood,
+        case DeviceError.lockedOut, DeviceError.counterExhausted, DeviceError.pinBlockedUntilReplugged,
+            DeviceError.pinBlockedForGood,
             DeviceError.wrongPIN(_, attemptsLeft: 0):
             self = .userLockout
         case DeviceError.noTouch: self = .userNotResponsive

@@ -1,3 +1,4 @@
+import Cryptography
 import Keystore
 import TiqrClient
 
@@ -7,7 +8,7 @@ extension Keystore {
         try write(occasion) { records in
             let ours = try records.all { _ in true }.records
             let before = Dictionary(ours.map { ($0.id, $0) }) { first, _ in first }
-            let joined = Join.of(ours, file.records).filter { $1.differs(from: before[$0]) }
+            let joined = Join.of(ours, file.records.filter { !$0.isSettings }).filter { $1.differs(from: before[$0]) }
             var waiting = joined
             try file.visitAll { record, secret in
                 guard let each = waiting[record.id], each.hasTheirSecret else { return }
@@ -16,6 +17,7 @@ extension Keystore {
             }
             for each in waiting.values { try records.put(each.record) }
             for subject in Set(joined.values.compactMap { before[$0.record.id]?.subject ?? $0.record.subject }) {
+                try records.dropDuplicates(of: subject)
                 try records.keepOneListed(of: subject)
             }
             let changes = joined.values.flatMap {
@@ -60,10 +62,32 @@ extension Merge.Change {
 }
 
 extension Transaction {
-    /// Two machines can each have displaced the secret that the other lists.
+    /// One secret that was imported on two machines has two ids. Every machine keeps the same one.
+    fileprivate func dropDuplicates(of subject: String) throws {
+        let listed = try line(of: subject).listed
+        guard listed.count > 1 else { return }
+        var kept: [(record: Record, secret: SecretBytes)] = []
+        for each in try listed.map(\.id).sorted().map(open(id:)) {
+            if let same = kept.first(where: { $0.secret.matches(each.secret) }) {
+                try erase(id: each.record.id, heir: same.record.id)
+            } else {
+                kept.append(each)
+            }
+        }
+    }
+
+    /// Two machines can each have displaced the secret that the other lists, or each have had its own confirmed.
     fileprivate func keepOneListed(of subject: String) throws {
         let line = try line(of: subject)
-        guard line.listed.isEmpty, let first = line.records.first else { return }
-        try update(id: first.id) { $0.standing.isDisplaced = false }
+        if line.listed.isEmpty, let first = line.records.first {
+            try update(id: first.id) { $0.standing.isDisplaced = false }
+        }
+        let confirmed = line.listed.filter(\.isConfirmed)
+        for rival in confirmed where confirmed.count > 1 {
+            try update(id: rival.id) { record in
+                record.standing.isInDoubt = true
+                record.standing.isDisplaced = rival.id != confirmed[0].id
+            }
+        }
     }
 }

@@ -26,7 +26,7 @@ package enum Join {
 
     /// Two copies of one record. Of its secret, its name and its standing, the later of each counts.
     static func join(_ mine: Record, _ their: Record) -> Joined {
-        guard mine.versions.life == their.versions.life, !mine.isErased, !their.isErased else {
+        guard !mine.isErased, !their.isErased else {
             let isTheirs = their.finality > mine.finality
             return Joined(record: isTheirs ? their : mine, hasTheirSecret: isTheirs)
         }
@@ -37,7 +37,10 @@ package enum Join {
         record.standing = moved.standing
         record.versions.movedAt = moved.versions.movedAt
         record.isConfirmed = mine.isConfirmed || their.isConfirmed
-        record.versions.removedAt = [mine, their].compactMap(\.versions.removedAt).min()
+        let life = max(mine.versions.life, their.versions.life)
+        record.versions.life = life
+        record.versions.removedAt = [mine, their].filter { $0.versions.life == life }.compactMap(\.versions.removedAt)
+            .min()
         return Joined(record: record, hasTheirSecret: hasTheirSecret)
     }
 

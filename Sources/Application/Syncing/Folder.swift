@@ -4,8 +4,20 @@ import Glibc
 import JSONCoding
 import POSIX
 
+/// What a sync round does with its folder. The time that it may take runs from when it is made.
+package protocol SyncFolder: Sendable {
+    var millisecondsLeft: Int { get }
+    /// It changes whenever a file in the folder does. Nil if that cannot be told.
+    func digestOfListing() throws(SystemError) -> String?
+    /// The version of each backup, by name.
+    func versions() throws(SystemError) -> [String: String]
+    func read(_ name: String) throws(SystemError) -> Bytes
+    /// Returns the file's new version.
+    func write(_ content: Bytes, as name: String) throws(SystemError) -> String
+}
+
 /// A folder that may hang. Every call is made by another process, and throws `ETIMEDOUT` once the time is up.
-struct Folder {
+struct Folder: SyncFolder {
     let path: String
     let milliseconds: Int
     private let clock: Stopwatch = Stopwatch()
@@ -17,8 +29,6 @@ struct Folder {
 
     var millisecondsLeft: Int { milliseconds - clock.milliseconds }
 
-    /// It changes whenever a file in the folder does. Nil if that cannot be told.
-    ///
     /// This runs before every login, and `ls` starts in a tenth of the time that this program takes.
     func digestOfListing() throws(SystemError) -> String? {
         let listing: Bytes
@@ -29,7 +39,6 @@ struct Folder {
         return (try? HashFunction.sha256.hash(listing)).map { Hex.encode(Bytes($0.prefix(16))) }
     }
 
-    /// The version of each backup, by name.
     func versions() throws(SystemError) -> [String: String] {
         let listing = try ask("list", path)
         guard let versions = try? [String: String](decodingJSON: listing) else { throw SystemError(EIO) }
@@ -38,7 +47,6 @@ struct Folder {
 
     func read(_ name: String) throws(SystemError) -> Bytes { try ask("read", "\(path)/\(name)") }
 
-    /// Returns the file's new version.
     func write(_ content: Bytes, as name: String) throws(SystemError) -> String {
         String(lossy: try ask("write", "\(path)/\(name)", input: content))
     }

@@ -1,3 +1,4 @@
+import Glibc
 import Inventory
 import Keystore
 import POSIX
@@ -11,7 +12,14 @@ package struct SyncRound: Sendable {
         case otherPassphrase = "other_passphrase"
         case tooNew = "too_new"
         case tooLarge = "too_large"
+        /// Format 1 has no marks, so merging it would bring back what was removed.
+        case tooOld = "too_old"
+
+        /// Whether the same file may be of use another time.
+        fileprivate var mayPass: Bool { self == .unreadable || self == .tooNew }
     }
+
+    package typealias Opener = @Sendable (_ path: String, _ milliseconds: Int) -> any SyncFolder
 
     /// How long the folder may hold up a login, before and after it together.
     package static let loginMilliseconds: Int = 850
@@ -28,27 +36,54 @@ package struct SyncRound: Sendable {
     ///
     /// - Parameter isThorough: Reads every file and waits long, for when the user has asked for it.
     package static func run(for keystore: Keystore, isThorough: Bool = false) throws -> SyncRound? {
+        try run(for: keystore, isThorough: isThorough) { Folder($0, milliseconds: $1) }
+    }
+
+    package static func run(for keystore: Keystore, isThorough: Bool, open: @escaping Opener) throws -> SyncRound? {
+        try run(for: keystore, within: isThorough ? commandMilliseconds : loginMilliseconds, open: open)
+    }
+
+    private static func run(for keystore: Keystore, within milliseconds: Int, open: @escaping Opener) throws
+        -> SyncRound?
+    {
         keystore.observeChanges(nil)
         guard let settings = try SyncSettings(of: keystore) else { return nil }
-        let folder = Folder(settings.folder, milliseconds: isThorough ? commandMilliseconds : loginMilliseconds)
+        let folder = open(settings.folder, milliseconds)
         var round = SyncRound()
+        var isInStep = false
+        defer {
+            keystore.observeChanges(
+                observer(isInStep: isInStep, loginMillisecondsLeft: folder.millisecondsLeft, open: open))
+        }
         round.failure = try noting(in: keystore, settings) {
-            try round.visit(folder, settings, keystore, isThorough: isThorough)
+            try round.visit(folder, settings, keystore, isThorough: milliseconds == commandMilliseconds)
         }
-        keystore.observeChanges {
-            [left = folder.millisecondsLeft, hangs = round.failure?.isTimeout == true] keystore, occasion in
-            guard !hangs || occasion == .ordinary, let settings = try? SyncSettings(of: keystore),
-                settings.hasUnwrittenChanges
-            else { return }
-            let folder = Folder(
-                settings.folder,
-                milliseconds: occasion == .duringLogin ? min(left, loginMilliseconds) : changeMilliseconds)
-            _ = try? noting(in: keystore, settings) { try write(settings, of: keystore, to: folder) }
-        }
+        isInStep = round.failure == nil
         return round
     }
 
-    private mutating func visit(_ folder: Folder, _ settings: SyncSettings, _ keystore: Keystore, isThorough: Bool)
+    /// - Parameter isInStep: If not, our own file may hold what the keystore lacks, and has to be read before it is replaced.
+    private static func observer(isInStep: Bool, loginMillisecondsLeft left: Int, open: @escaping Opener)
+        -> Keystore.Observer
+    {
+        { keystore, occasion in
+            let milliseconds = occasion == .duringLogin ? min(left, loginMilliseconds) : changeMilliseconds
+            guard milliseconds > 0, let settings = try? SyncSettings(of: keystore), settings.hasUnwrittenChanges else {
+                return
+            }
+            if isInStep {
+                _ = try? noting(in: keystore, settings) {
+                    try write(settings, of: keystore, to: open(settings.folder, milliseconds))
+                }
+            } else {
+                _ = try? run(for: keystore, within: milliseconds, open: open)
+            }
+        }
+    }
+
+    private mutating func visit(
+        _ folder: any SyncFolder, _ settings: SyncSettings, _ keystore: Keystore, isThorough: Bool
+    )
         throws
     {
         let listing = try folder.digestOfListing()
@@ -59,11 +94,18 @@ package struct SyncRound: Sendable {
             isOwnFileAsWritten =
                 versions[settings.fileName] != nil && versions[settings.fileName] == known[settings.fileName]
             // Our own file is read too if it is not as we left it: the keystore may be an older copy.
-            for (name, version) in versions.sorted(by: >) where isThorough || version != known[name] {
+            // The order varies, so that one slow file cannot always keep the others waiting.
+            for (name, version) in versions.shuffled() where isThorough || version != known[name] {
                 let flaw = try merge(name, from: folder, settings, into: keystore)
-                if name != settings.fileName { passedOver[name] = flaw }
+                if name != settings.fileName {
+                    passedOver[name] = flaw
+                } else if flaw?.mayPass == true {
+                    throw SystemError(EIO)
+                }
                 try SyncSettings(of: keystore)?.changeState(in: keystore) { state in
-                    state.versions = (state.versions ?? [:]).merging([name: version]) { $1 }
+                    if flaw?.mayPass != true {
+                        state.versions = (state.versions ?? [:]).merging([name: version]) { $1 }
+                    }
                     state.passedOver = (state.passedOver ?? [:]).filter { $0.key != name }.merging(
                         passedOver.mapValues(\.rawValue)
                     ) { $1 }
@@ -71,7 +113,7 @@ package struct SyncRound: Sendable {
                 }
             }
             try SyncSettings(of: keystore)?.changeState(in: keystore) { state in
-                state.listing = listing
+                state.listing = passedOver.values.contains(where: \.mayPass) ? nil : listing
                 state.versions = state.versions?.filter { versions[$0.key] != nil }
                 state.passedOver = state.passedOver?.filter { versions[$0.key] != nil }
                 if !isOwnFileAsWritten { state.writtenRevision = nil }
@@ -84,11 +126,17 @@ package struct SyncRound: Sendable {
         }
     }
 
-    private mutating func merge(_ name: String, from folder: Folder, _ settings: SyncSettings, into keystore: Keystore)
+    private mutating func merge(
+        _ name: String, from folder: any SyncFolder, _ settings: SyncSettings, into keystore: Keystore
+    )
         throws -> Flaw?
     {
         let backup: Backup?
-        do { backup = try settings.open(Backup.Sealed(folder.read(name), name: name)) } catch let error as SystemError {
+        do {
+            let file = try Backup.Sealed(folder.read(name), name: name)
+            guard file.canHoldMarks else { return .tooOld }
+            backup = try settings.open(file)
+        } catch let error as SystemError {
             guard !error.isTimeout else { throw error }
             return error.isTooLarge ? .tooLarge : .unreadable
         } catch KeystoreError.tooNew {
@@ -99,7 +147,7 @@ package struct SyncRound: Sendable {
         return nil
     }
 
-    private static func write(_ settings: SyncSettings, of keystore: Keystore, to folder: Folder) throws {
+    private static func write(_ settings: SyncSettings, of keystore: Keystore, to folder: any SyncFolder) throws {
         try settings.write(from: keystore) { try folder.write($0, as: settings.fileName) }
     }
 

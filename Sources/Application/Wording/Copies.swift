@@ -21,6 +21,7 @@ extension SyncRound.Flaw {
             case .damaged: "it is cut short, damaged or no backup"
             case .otherPassphrase: "it has another passphrase"
             case .tooNew: "a newer tiqr-client wrote it"
+            case .tooOld: "it is a backup of version 0.1, which only restore takes"
             case .tooLarge: "it is too large"
             }
         return "\(name) in the sync folder is passed over: \(reason)"

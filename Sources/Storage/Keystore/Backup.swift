@@ -71,6 +71,8 @@ package struct Backup: Sendable {
             body = Bytes(content.dropFirst(Head.length))
         }
 
+        package var canHoldMarks: Bool { head.version > 1 }
+
         package func open(passphrase: SecretBytes) throws -> Backup {
             do { return try open(with: Backup.cipher(passphrase, head)) } catch BackupError.wrongPassphrase {
                 let slip = try Passphrase(passphrase).slip {
@@ -120,7 +122,7 @@ package struct Backup: Sendable {
             var end = 0
             do {
                 damaged = try records.visitEvery { record, secret in
-                    guard record.kind != SyncSettings.kind, isWanted(record) else { return }
+                    guard !record.isSettings, isWanted(record) else { return }
                     let head = try record.envelopeHead()
                     let start = UInt32(clamping: head.count + secret.count).bigEndianBytes + head
                     guard end + start.count + secret.count <= room.count else {

@@ -26,7 +26,7 @@ extension KeystoreFile {
         try master.header.replace(in: database)
         for slot in slots { try slot.insert(into: database) }
         try fill(Transaction(database: database, master: master))
-        try ChangeLog(database: database, header: master.header).append(Change(isOfSlots: true))
+        try ChangeLog(database: database, header: master.header).append(Change(needsWholeCopy: true))
         try publish(database.serialized(), at: path)
     }
 

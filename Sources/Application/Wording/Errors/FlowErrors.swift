@@ -155,6 +155,14 @@ extension Caution {
         case .damagedRecordMayFit: Explanation("a damaged record may also fit this link")
         case .copyHasMore(let trouble, let path): Explanation("\(path): \(trouble.words)", .recover)
         case .syncFilePassedOver(let name, let flaw): Explanation(flaw.words(of: name))
+        case .oldCopiesStay(let paths):
+            Explanation(
+                "these files may still open in the old way: \(DisplayText.sample(of: paths) { "\($0)" })",
+                .advice("delete them once you miss nothing"))
+        case .syncPassphraseStays:
+            Explanation(
+                "the sync folder keeps its passphrase, which an old copy of the keystore holds too",
+                .advice("if someone else may have opened such a copy, sync to a new folder with a new passphrase"))
         case .oldSlotsStay(let slots):
             Explanation(
                 "old copies of the keystore still lead to this one, until these have been used once: \(DisplayText.sample(of: slots, \.title))",
@@ -168,10 +176,6 @@ extension Caution {
             Explanation(
                 "the passphrase command is tried before any prompt, and may still print the old passphrase",
                 .advice("store the new one where the command finds it"))
-        case .lockoutCanBeReset:
-            Explanation(
-                "the TPM has no lockout password, so whoever can use it can reset its count of wrong PINs",
-                .advice("set one with tpm2_changeauth -c lockout, or choose a long PIN"))
         case .pinGivenButNotSet:
             Explanation("TIQR_PIN_FILE serves logins, so this identity gets no PIN", .commandLine("--pin sets one"))
 

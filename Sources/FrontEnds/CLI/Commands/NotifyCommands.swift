@@ -48,7 +48,7 @@ extension Context {
     }
 
     private func desktopLogins(_ flows: Flows, mayStayHere: Bool) throws -> DesktopLogins {
-        if arguments.has(.noInput) { _ = try flows.attendance.decide(on: .clicked) }
+        if arguments.has(.noInput) { _ = try flows.attendance.asks(about: .clicked) }
         let lifetime = try arguments.seconds(.expireAfter) ?? DesktopLogins.usualLifetimeSeconds
         return DesktopLogins(flows, identity: arguments[.identity], lifetimeSeconds: lifetime) { codes in
             try openInTerminal(codes, mayStayHere: mayStayHere)

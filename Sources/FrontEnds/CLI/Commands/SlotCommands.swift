@@ -49,7 +49,7 @@ extension Command {
     static let addSlot: Command = Command(
         "slot add", ["KIND"], summary: "Add a way to unlock: keyring, tpm, fido2 or recovery",
         details: """
-            keyring is the desktop's login keyring. tpm is this machine's TPM with a short PIN; TIQR_TPM can name another. \
+            keyring is the desktop's login keyring. tpm is this machine's TPM with a PIN; TIQR_TPM can name another. \
             fido2 is a security key; TIQR_FIDO2_DEVICE can name one. recovery prints a code, once, that works like a \
             passphrase. Adding a device again replaces its slot, which is how its PIN is changed.
             """,

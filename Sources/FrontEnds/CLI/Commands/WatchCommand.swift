@@ -37,7 +37,7 @@ extension Context {
     }
 
     fileprivate func watchOnTerminal(_ flows: Flows) throws {
-        _ = try flows.attendance.decide(on: .watched)
+        _ = try flows.attendance.asks(about: .watched)
         let watcher = try codeWatcher(withClipboardByDefault: false)
         let watching: DisplayText = "Watching \(watcher.places). Ctrl-C stops."
         let session = Session<Never>()

@@ -132,9 +132,11 @@ struct Prompt: Sendable {
 
     /// Drops what is typed until the last answer's keys can no longer be repeating.
     private func awaitRelease() throws {
-        guard case let wait = Self.lastAnswer.withLock({ $0.millisecondsLeft }), wait > 0 else { return }
+        let answer = Self.lastAnswer.withLock { $0 }
+        guard answer.hasAnswered else { return }
         try RawMode.during(on: terminal, keepsTypeAhead: true) {
-            var silence = wait
+            // Nobody listened while the last answer was acted on, so its keys may be down however long ago it was.
+            var silence = max(answer.millisecondsLeft, HeldKey<String>.repeatMilliseconds)
             while terminal.waitUntilReadable(milliseconds: silence) {
                 guard (try? terminal.read(upTo: 4096))?.isEmpty == false else { throw Cancelled() }
                 silence = HeldKey<String>.silenceMilliseconds

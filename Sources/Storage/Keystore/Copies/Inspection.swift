@@ -32,22 +32,28 @@ package struct Inspection: Sendable {
                 return
             }
             guard let copy else { return }
-            let (distance, latest) = try file.transaction(for: .reading) { database in
+            let distance = try file.transaction(for: .reading) { database in
                 try database.checkLength()
-                let log = ChangeLog(database: database, header: try KeystoreFile.header(in: database))
-                return (try log.distance(from: copy.revision), try log.latest)
+                return try ChangeLog(database: database, header: KeystoreFile.header(in: database)).distance(
+                    from: copy.revision)
             }
             isCopyCurrent = distance == .records([])
             guard distance == .unrelated, copy.hasRecords else { return }
             trouble = .behind
-            // Going on with the older file's slots would bring back a passphrase that has been changed.
-            let hasLaterSlots =
-                copy.header.id == file.header.id && copy.header.keyID != file.header.keyID
-                && copy.revision?.number ?? 0 > latest?.number ?? 0
-            if hasLaterSlots { base = files.safetyCopy }
+            if copy.hasLaterSlots(than: file) { base = files.safetyCopy }
         } catch {
             if FailureCode(of: error) == .keystoreDamaged { noteLoss(.damaged, copy, among: files) }
         }
+    }
+
+    /// The same, but a copy that was set aside can be the base too.
+    package var withCopiesSetAside: Inspection {
+        guard base == nil, let file = try? file.get() else { return self }
+        var thorough = self
+        thorough.base = SideFiles(of: path).setAside.first {
+            (try? CopyMark(at: $0))?.hasLaterSlots(than: file) == true
+        }
+        return thorough
     }
 
     /// For damage that shows only once the keystore is open. Nil if there is no copy to rebuild it from.

@@ -26,7 +26,10 @@ extension Keystore {
         for side in SideFiles(of: path).others {
             guard let old = try? before.open(sideFile: side), let content = try? old.salvage() else { continue }
             let lacking = try? read { records in
-                try content.records.filter { try !$0.isErased && records.anyRecord(id: $0.id) == nil }
+                try content.records.filter { theirs in
+                    try !theirs.isErased
+                        && records.anyRecord(id: theirs.id).map { $0.versions.life < theirs.versions.life } ?? true
+                }
             }
             guard let ids = lacking.map({ Set($0.map(\.id)) }) else { continue }
             if !ids.isEmpty {
@@ -36,6 +39,14 @@ extension Keystore {
                 guard rewritten != nil else { continue }
             }
             SideFiles.delete(side)
+        }
+    }
+
+    /// The files beside the keystore that are not under its present key, and so may open in a way that has been revoked.
+    package var copiesUnderOtherKeys: [String] {
+        let files = SideFiles(of: path)
+        return (files.others + files.conflictCopies).filter {
+            (try? CopyMark(at: $0))?.header.keyID != master.header.keyID
         }
     }
 
@@ -79,6 +90,11 @@ struct CopyMark {
     let header: KeystoreHeader
     let revision: Revision?
     let hasRecords: Bool
+
+    /// Going on with that file's slots could bring back a passphrase that has been changed.
+    func hasLaterSlots(than file: KeystoreFile) -> Bool {
+        header.id == file.header.id && header.generation > file.header.generation
+    }
 
     init(at path: String) throws {
         (header, revision, hasRecords) = try Connection(path: path).transaction(for: .reading) { database in

@@ -146,9 +146,16 @@ extension ProvenKeystore {
 }
 
 extension Transaction {
-    package func stopSyncing() throws { try syncRecord().map { try erase(id: $0.id) } }
+    /// It leaves no mark, which would travel and stop a copy of this keystore on another machine too.
+    package func stopSyncing() throws {
+        guard let id = try syncRecord()?.id else { return }
+        try unindex(id: id)
+        try database.run("DELETE FROM records WHERE id = ?", .text(id))
+        try database.run("DELETE FROM notes WHERE record = ?", .text(id))
+        change.needsWholeCopy = true
+    }
 
     fileprivate func syncRecord() throws -> Record? {
-        try find(term: SyncSettings.kind) { $0.kind == SyncSettings.kind }.records.first
+        try find(term: SyncSettings.kind) { $0.isSettings }.records.first
     }
 }

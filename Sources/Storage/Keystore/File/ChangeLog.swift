@@ -4,11 +4,12 @@ import Encodings
 /// What one transaction has changed of the secrets and slots.
 struct Change {
     var recordIDs: Set<String> = []
-    var isOfSlots: Bool = false
+    /// Whether it has changed more than records that the log can name, such as slots.
+    var needsWholeCopy: Bool = false
     /// Whether an old passphrase, an old PIN or an erased secret must not live on in a copy.
     var revokes: Bool = false
 
-    var isEmpty: Bool { recordIDs.isEmpty && !isOfSlots }
+    var isEmpty: Bool { recordIDs.isEmpty && !needsWholeCopy }
 }
 
 /// One entry of the log. Two files with the same one have the same secrets and slots.
@@ -48,7 +49,7 @@ struct ChangeLog {
 
     func append(_ change: Change) throws {
         guard header.format > 1 else { return }
-        let isLarge = change.isOfSlots || change.recordIDs.count > Self.mostRecordsNamed
+        let isLarge = change.needsWholeCopy || change.recordIDs.count > Self.mostRecordsNamed
         let revision = Revision(number: try (latest?.number ?? 0) &+ 1, stamp: Random.hex(bytes: 8))
         try add(revision, records: isLarge ? Self.everything : change.recordIDs.joined(separator: " "))
     }

@@ -21,6 +21,9 @@ struct KeystoreHeader: Equatable, Sendable {
     /// Nothing, sealed: it tells whether a master key is the right one.
     var keyCheck: Bytes = []
     var format: Int = Schema.format
+
+    /// How often the master key has been changed since format 1. The key's id starts with it.
+    var generation: Int { keyID.containsBytes("-") ? Int(keyID.prefix { $0 != "-" }) ?? 0 : 0 }
 }
 
 /// A master key and the keys derived from it.
@@ -43,8 +46,9 @@ struct MasterKey: Sendable {
         guard try open(header.keyCheck, at: "check", header.keyID) != nil else { return nil }
     }
 
-    static func generate(keystore id: String) throws -> MasterKey {
-        var key = try MasterKey(.random(count: 32), unchecked: KeystoreHeader(id: id, keyID: Random.hex(bytes: 16)))
+    static func generate(keystore id: String, generation: Int = 0) throws -> MasterKey {
+        let header = KeystoreHeader(id: id, keyID: "\(generation)-\(Random.hex(bytes: 16))")
+        var key = try MasterKey(.random(count: 32), unchecked: header)
         key.header.keyCheck = try key.seal("{}".bytes, at: "check", key.header.keyID)
         return key
     }

@@ -134,8 +134,10 @@ package struct Record: Sendable, Equatable {
 
     package var isRemoved: Bool { stored.value.removedAt != nil }
 
-    /// Whether it is an identity or key that is in use: not removed, not erased, and not the keystore's own settings.
-    package var isPresent: Bool { !isRemoved && !isErased && kind != SyncSettings.kind }
+    /// Whether it is an identity or key that is in use.
+    package var isPresent: Bool { !isRemoved && !isErased && !isSettings }
+
+    package var isSettings: Bool { kind == SyncSettings.kind }
 
     /// The mark that stays when this record is erased.
     package func erased(heir: String?) throws -> Record {

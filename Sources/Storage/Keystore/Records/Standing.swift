@@ -18,7 +18,7 @@ package struct Standing: Sendable, Equatable {
 
 /// When each part of a record last changed, so that two copies of it can be joined. Nil is before any change.
 package struct Versions: Sendable, Equatable {
-    /// How often the record has come back after it was removed or erased. A later life replaces an earlier one whole.
+    /// How often the record has come back after it was removed or erased. A removal counts only in its own life.
     package var life: Int = 0
     package var secretAt: Timestamp?
     package var namedAt: Timestamp?

@@ -7,7 +7,7 @@ extension Transaction {
     func store(slots: [Slot]) throws {
         try database.run("DELETE FROM slots")
         for slot in slots { try slot.insert(into: database) }
-        change.isOfSlots = true
+        change.needsWholeCopy = true
     }
 
     /// The step from format 1. A damaged slot stays damaged.
@@ -27,7 +27,9 @@ extension Transaction {
     ///
     /// - Parameter leavingDamageBehind: Whether to go on although a record does not open. It could never be repaired then.
     func changeMasterKey(leavingDamageBehind: Bool) throws {
-        let renewed = Transaction(database: database, master: try MasterKey.generate(keystore: master.header.id))
+        let renewed = Transaction(
+            database: database,
+            master: try MasterKey.generate(keystore: master.header.id, generation: master.header.generation &+ 1))
         var rows: [(record: Record, sealed: Bytes)] = []
         let damaged = try visitEvery { rows.append(($0, try renewed.seal($0, secret: $1))) }
         guard damaged == 0 || leavingDamageBehind else { throw KeystoreError.rekeyWouldLose(damagedRecords: damaged) }
@@ -42,6 +44,5 @@ extension Transaction {
         try store(slots: slots().map { try $0.handedOver(from: master, to: renewed.master) })
         try renewed.master.header.replace(in: database)
         master = renewed.master
-        revokeOldCopies()
     }
 }

@@ -123,7 +123,10 @@ extension ProvenKeystore {
             try Schema.migrate(records)
             try records.renewPairs(
                 of: proofs.filter { proof in try records.slots().contains { $0 == proof.slot && $0.isUnconverted } })
-            return try body(records, records.slots())
+            let keyID = records.master.header.keyID
+            let result = try body(records, records.slots())
+            if records.master.header.keyID != keyID { records.revokeOldCopies() }
+            return result
         }
     }
 }
