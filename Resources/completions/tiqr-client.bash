@@ -17,6 +17,8 @@ _tiqr_client() {
         'open '*) options='--notify --expire-after --name --pin --no-pin --replace --identity --pause --delete-source --clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
         'watch '*) options='--clipboard --notify --expire-after' ;;
         'scan '*) options='--clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
+        'list '*) options='--removed' ;;
+        'remove '*) options='--forever' ;;
         'history '*) options='--limit' ;;
         'desktop install '*) options='--autostart' ;;
         'unlock '*) options='--for' ;;
@@ -24,6 +26,7 @@ _tiqr_client() {
         'slot add '*) options='--no-pin' ;;
         'backup '*) options='--backup-passphrase-file' ;;
         'restore '*) options='--backup-passphrase-file --replace --newer --no-pin --start-over' ;;
+        'sync '*) options='--backup-passphrase-file --off' ;;
         'check '*) options='--enroll-url --login-url --enroll-command --login-command --user --only --skip --wait --junit' ;;
         'import '*) options='--replace --no-pin' ;;
         'ocra '*) options='--suite --secret-file --question --session --counter --pin-hash --timestep --qn --explain' ;;
@@ -50,8 +53,8 @@ _tiqr_client() {
         'sealed respond '*) options='--authorize-url --token-url --client-id --user-handle --redirect-uri --query-exchange' ;;
     esac
     case $command in
-        '') words='app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd slot key-file rekey backup restore config check import ocra qr completions help uaf webauthn umfa sealed' ;;
-        'help ') words='app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd slot key-file rekey backup restore config check import ocra qr completions help uaf webauthn umfa sealed all options' ;;
+        '') words='app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd slot key-file rekey backup restore recover sync config check import ocra qr completions help uaf webauthn umfa sealed' ;;
+        'help ') words='app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd slot key-file rekey backup restore recover sync config check import ocra qr completions help uaf webauthn umfa sealed all options' ;;
         'completions ') words='bash zsh fish' ;;
         'desktop ') words='install remove' ;;
         'slot ') words='list add remove' ;;

@@ -42,15 +42,11 @@ import Testing
         let arrivals: [Arrival] = [.named, .pasted, .found, .watched, .clicked]
         var attendance = Attendance.shell
         attendance.isUnattended = true
-        #expect(
-            try arrivals.map(attendance.decide) == [
-                .given, .question, .question, .questionBeforeContact, .questionBeforeContact,
-            ])
+        #expect(try arrivals.map(attendance.asks(about:)) == [false, true, true, true, true])
+        #expect(try arrivals.map(attendance.asksBeforeContact) == [false, false, false, true, true])
         attendance.isWaived = true
-        #expect(
-            try arrivals.map(attendance.decide) == [
-                .given, .given, .given, .questionBeforeContact, .questionBeforeContact,
-            ])
+        #expect(try arrivals.map(attendance.asks(about:)) == [false, false, false, true, true])
+        #expect(try arrivals.map(attendance.asksBeforeContact) == [false, false, false, true, true])
         attendance.takesCodesFromAnywhere = true
         #expect(try arrivals.allSatisfy { try attendance.asksBeforeContact($0) })
     }

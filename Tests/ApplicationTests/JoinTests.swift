@@ -12,7 +12,7 @@ import Testing
     private func copies(seed: UInt64) throws -> [[Record]] {
         var random = SeededRandom(seed: seed)
         // So few that times are often equal, as they are under a clock that stands still.
-        func time() -> Timestamp { Timestamp(seconds: random.below(3)) }
+        func time() -> Timestamp { Timestamp(seconds: 1 + random.below(3)) }
         let originals = try (0..<6).map {
             try Record(
                 kind: "test", subject: "account \($0)", terms: [], name: "first", user: "ann", isConfirmed: false,

@@ -77,7 +77,7 @@ def test_a_conflict_copy_is_merged_and_what_was_removed_stays_removed(client, mo
 
 
 def test_there_is_nothing_to_recover_on_a_first_run(client):
-    assert client.run("recover").status == 8 and not client.keystore.exists()
+    assert client.run("recover").status == 5 and not client.keystore.exists()
 
 
 def test_a_removal_is_undone(client, mock, enrolled):

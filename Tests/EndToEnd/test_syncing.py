@@ -150,7 +150,7 @@ def test_a_read_only_folder_stops_no_login(unprivileged, mock):
     client.ok("sync", "folder", *sync_passphrase(client))
     (client.home / "folder").chmod(0o500)
     client.ok("rename", "ann", "work")
-    assert logins(client, mock, 1) == [True] and "Permission denied" in client.ok("status")["sync"]["error"]
+    assert logins(client, mock, 1) == [True] and "permission denied" in client.ok("status")["sync"]["error"]
     client.fails(8, "keystore_unwritable", "sync")
 
 
