@@ -122,24 +122,24 @@ let package: Package = Package(
         module(
             "CLI", in: .frontEnds,
             uses: [
-                "Notifications", "TerminalUI", "Wording", "Checkup", "Agent", "Flows", "Syncing", "Session", "Consent",
-                "Unlocking", "Inventory", "CodeSources", "Settings", "Conformance", "SealedToken", "UMFACore",
-                "WebAuthn", "UAF", "SigningKeys", "TiqrClient", "TiqrProtocol", "OCRA", "Keystore", "QRWriter",
-                "PictureFormats", "Devices", "Desktop", "HTTPTransport", "Cryptography", "JSONCoding", "POSIX",
-                "SafeText", "Encodings", "Failures", "Product",
+                "Notifications", "TerminalUI", "Wording", "Setup", "Checkup", "Agent", "Flows", "Syncing", "Session",
+                "Consent", "Unlocking", "Inventory", "CodeSources", "Settings", "Conformance", "SealedToken",
+                "UMFACore", "WebAuthn", "UAF", "SigningKeys", "TiqrClient", "TiqrProtocol", "OCRA", "Keystore",
+                "QRWriter", "PictureFormats", "Devices", "Desktop", "HTTPTransport", "Cryptography", "JSONCoding",
+                "POSIX", "SafeText", "Encodings", "Failures", "Product",
             ]),
         module(
             "Notifications", in: .frontEnds,
             uses: [
-                "Wording", "Agent", "Flows", "Session", "Consent", "Unlocking", "CodeSources", "Keystore", "Desktop",
-                "Cryptography", "POSIX", "SafeText",
+                "Wording", "Setup", "Agent", "Flows", "Session", "Consent", "Unlocking", "CodeSources", "Keystore",
+                "Desktop", "Cryptography", "POSIX", "SafeText",
             ]),
         module(
             "TerminalUI", in: .frontEnds,
             uses: [
-                "Wording", "Flows", "Session", "Consent", "Unlocking", "Inventory", "CodeSources", "TiqrClient",
-                "TiqrProtocol", "Keystore", "Desktop", "Cryptography", "POSIX", "SafeText", "Encodings", "Failures",
-                "Product", "CCurses", "CUnistring",
+                "Wording", "Setup", "Flows", "Session", "Consent", "Unlocking", "Inventory", "CodeSources",
+                "TiqrClient", "TiqrProtocol", "Keystore", "Desktop", "Cryptography", "POSIX", "SafeText", "Encodings",
+                "Failures", "Product", "CCurses", "CUnistring",
             ]),
         module(
             "UMFA", in: .frontEnds,
@@ -151,11 +151,17 @@ let package: Package = Package(
         module(
             "Wording", in: .application,
             uses: [
-                "Checkup", "Flows", "Syncing", "Consent", "Unlocking", "Inventory", "CodeSources", "Settings",
+                "Setup", "Checkup", "Flows", "Syncing", "Consent", "Unlocking", "Inventory", "CodeSources", "Settings",
                 "Conformance", "SealedToken", "UMFACore", "WebAuthn", "UAF", "SigningKeys", "TiqrClient",
                 "TiqrProtocol", "Keystore", "PictureFormats", "Camera", "Devices", "Desktop", "HTTPTransport",
                 "Cryptography", "JSONCoding", "POSIX", "SafeText", "Encodings", "Failures", "Product",
             ], plugins: ["Catalogs"]),
+        module(
+            "Setup", in: .application,
+            uses: [
+                "Agent", "Flows", "Consent", "Unlocking", "Settings", "TiqrClient", "TiqrProtocol", "Keystore",
+                "Desktop", "HTTPTransport", "JSONCoding", "POSIX", "Encodings", "Failures", "Product",
+            ]),
         module(
             "Checkup", in: .application,
             uses: [

@@ -15,6 +15,7 @@ private final class HeldWorker: Worker, @unchecked Sendable {
 
     func perform(_ work: @escaping @Sendable () -> Void) { held.append(work) }
     func report(_ result: @escaping () -> Void) { result() }
+    func listen(_ work: @escaping @Sendable () -> Void) {}
     func suspend() {}
     func finish() { while !held.isEmpty { held.removeFirst()() } }
 }

@@ -40,6 +40,7 @@ package struct Checkup {
         case pinentry(isInstalled: Bool)
         case terminal(path: String?)
         case desktopEntries(missingProgram: String?)
+        case key(String, obstacle: DesktopError?)
         case keyring(LoginKeyring.Availability)
         case tpm(Result<TPM.Status, any Error>)
         case securityKey(Result<SecurityKey, any Error>)
@@ -50,7 +51,7 @@ package struct Checkup {
                 .backup(0),
                 .cache(true), .scanner(true), .clipboard(.success), .screen(.tool), .screen(.portal),
                 .watching(.success), .notifications(nil), .pinentry(true), .terminal(.some), .keyring(.unlocked),
-                .keyring(.locked), .securityKey(.success), .desktopEntries(nil):
+                .keyring(.locked), .securityKey(.success), .desktopEntries(nil), .key(_, nil):
                 .ok
             case .tpm(.success(let status)): status.isLockedOut ? .warning : .ok
             case .safetyCopy(nil, let isWhole): isWhole ? .ok : .warning
@@ -62,7 +63,7 @@ package struct Checkup {
     }
 
     package private(set) var findings: [Finding] = []
-    /// Set if the keystore is damaged or cannot be opened.
+    /// Set if the keystore is damaged or cannot be opened, or the key that `setup` has bound would not work.
     package private(set) var failure: (any Error)?
 
     /// `unlock` gives the keystore, or throws an error with the code `locked` if it cannot be asked for.
@@ -89,6 +90,19 @@ package struct Checkup {
         if let programs = try? DesktopEntries().programs, !programs.isEmpty {
             let missing = programs.first { !Files.isProgram($0) && Environment.find(program: $0) == nil }
             findings.append(.desktopEntries(missingProgram: missing))
+        }
+        if let keys = try? DesktopKind.current?.shortcuts?.boundKeys() {
+            let obstacle = Self.obstacleToKey
+            findings.append(.key(keys, obstacle: obstacle))
+            failure = failure ?? obstacle
+        }
+    }
+
+    private static var obstacleToKey: DesktopError? {
+        switch Screen.method {
+        case nil: .cannotCapture(failedTool: nil, isX11: false)
+        case .portalWithoutPermission, .forbiddenPortal: .noScreenshotPermission
+        case .tool, .portal: TerminalProgram.mayOpen ? nil : obstacleToNotifications
         }
     }
 

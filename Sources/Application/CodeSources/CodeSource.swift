@@ -40,8 +40,7 @@ package enum CodeSource: Sendable {
         case .file(let path): try Self.scan(Self.read(path), cancellation)
         case .content(let bytes): try Self.scan(bytes, cancellation)
         case .clipboard: try Self.scan(Clipboard().read(cancellation: cancellation), cancellation)
-        case .screen(let delay):
-            try Self.scan(Screen.capture(afterMilliseconds: delay, cancellation: cancellation), cancellation)
+        case .screen(let delay): try Self.scanScreen(afterMilliseconds: delay, cancellation)
         case .camera(let camera): try camera.scan(cancellation)
         case .tmux: try Scrollback.newestCode(in: Tmux().otherPanes(cancellation: cancellation), cancellation)
         }
@@ -75,6 +74,13 @@ package enum CodeSource: Sendable {
             throw looksLikeLink
                 ? SourceError.neitherFileNorLink(error) : .unreadable(path: isStandardInput ? nil : path, error)
         }
+    }
+
+    private static func scanScreen(afterMilliseconds delay: Int, _ cancellation: Cancellation?) throws -> Scan {
+        if delay > 0 {
+            _ = Descriptor.readable(among: try cancellation.map { [try $0.descriptor()] } ?? [], milliseconds: delay)
+        }
+        return try PictureReader.scanScreen(cancellation)
     }
 
     private static func source(named text: String) -> CodeSource {

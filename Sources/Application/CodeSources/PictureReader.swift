@@ -1,3 +1,4 @@
+import Desktop
 import Encodings
 import POSIX
 import PictureFormats
@@ -8,9 +9,29 @@ package enum PictureReader {
     package static var helperPath: String? { HelperProgram(name: "tiqr-scan").path }
 
     static func scan(_ picture: Bytes, _ cancellation: Cancellation?) throws -> Scan {
-        let report = ScanReport(parsing: try run(on: picture, cancellation))
+        try scan(in: run(on: picture, cancellation), isPicture: PictureFormat(of: picture) != nil)
+    }
+
+    /// The pixels go straight from the capturing program to the scanner.
+    static func scanScreen(_ cancellation: Cancellation?) throws -> Scan {
+        for program in Screen.capturingPrograms {
+            guard let capture = try? Coprocess(program) else { continue }
+            do {
+                let report = try run(arguments: [ScanReport.screenArgument]) {
+                    try capture.feed($0, cancellation: cancellation)
+                }
+                return try scan(in: report, isPicture: true)
+            } catch PictureError.undecodable, PictureError.broken {
+                // The program has failed, as grim does on GNOME.
+            }
+        }
+        return try scan(Screen.captureByPortal(cancellation: cancellation), cancellation)
+    }
+
+    private static func scan(in output: Bytes, isPicture: Bool) throws -> Scan {
+        let report = ScanReport(parsing: output)
         let codes = try report.foundPayloads().map(ScannedCode.init(payload:))
-        guard !codes.isEmpty else { throw SourceError.noCode(isPicture: PictureFormat(of: picture) != nil) }
+        guard !codes.isEmpty else { throw SourceError.noCode(isPicture: isPicture) }
         return Scan(codes: codes, stoppedEarly: report.stoppedEarly)
     }
 
@@ -26,10 +47,18 @@ package enum PictureReader {
 
     private static func run(on picture: Bytes, arguments: [String] = [], _ cancellation: Cancellation?) throws -> Bytes
     {
-        var scanner = try scanner(arguments: arguments)
-        scanner.input = picture
+        try run(arguments: arguments) { given in
+            var scanner = given
+            scanner.input = picture
+            return try scanner.run(cancellation: cancellation)
+        }
+    }
+
+    private static func run(arguments: [String], by running: (Subprocess) throws -> Subprocess.Outcome) throws -> Bytes
+    {
+        let scanner = try scanner(arguments: arguments)
         let outcome: Subprocess.Outcome
-        do { outcome = try scanner.run(cancellation: cancellation) } catch let error as SystemError {
+        do { outcome = try running(scanner) } catch let error as SystemError {
             throw SourceError.scannerDoesNotStart(path: scanner.path, error)
         }
         switch outcome {

@@ -11,7 +11,7 @@ enum Scrollback {
     private static let patienceMilliseconds: Int = 10_000
 
     /// - Parameter panes: The likeliest first.
-    static func newestCode(in panes: [Bytes], _ cancellation: Cancellation?) throws -> Scan {
+    static func newestCode(in panes: some Sequence<Bytes>, _ cancellation: Cancellation?) throws -> Scan {
         let clock = Stopwatch()
         for part in panes.lazy.flatMap({ parts(of: $0).reversed() }) where clock.milliseconds < patienceMilliseconds {
             try cancellation?.check()

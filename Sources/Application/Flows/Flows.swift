@@ -19,6 +19,7 @@ package struct Flows: Sendable {
     package var tampering: Tampering = Tampering()
     package var unlockOptions: UnlockOptions = UnlockOptions()
     package private(set) var opened: Keystore?
+    package private(set) var proven: ProvenKeystore?
     /// Set for a command that promises to change nothing. It then migrates, mends and syncs nothing either.
     package var isPassive: Bool = false
     package var syncsByItself: Bool = true
@@ -63,6 +64,13 @@ package struct Flows: Sendable {
     package func using(_ keystore: Keystore?) -> Flows {
         var flows = self
         flows.opened = keystore
+        return flows
+    }
+
+    /// The same flows, for several changes in a row by someone who has just shown a credential.
+    package func trusting(_ keystore: ProvenKeystore) -> Flows {
+        var flows = using(keystore.keystore)
+        flows.proven = keystore
         return flows
     }
 

@@ -80,7 +80,7 @@ extension Flows {
     }
 
     private func keystore(for purpose: UnlockFlow.Purpose) -> Step<Keystore?> {
-        if let opened, purpose == .use { return .done(opened) }
+        if let opened, purpose == .use || (purpose == .change && proven != nil) { return .done(opened) }
         return .work(.openingKeystore) { _ in
             let isPassive = isPassive || purpose == .look
             let inspection = Inspection(of: try access.path, isPassive: isPassive)
@@ -106,9 +106,10 @@ extension Flows {
     }
 
     /// Creating it is proof enough.
-    func provenKeystoreCreatingIfMissing() throws -> Step<ProvenKeystore> {
+    package func provenKeystoreCreatingIfMissing(under way: NewWay? = nil) throws -> Step<ProvenKeystore> {
         try keystore(for: .change).then {
-            try $0.map(Step.done) ?? createKeystore(sharing: true, offeringChoice: attendance.asksAboutSlips)
+            try $0.map(Step.done)
+                ?? createKeystore(sharing: true, offeringChoice: attendance.asksAboutSlips, under: way)
         }.then(Self.proof)
     }
 

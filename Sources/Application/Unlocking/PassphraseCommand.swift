@@ -20,8 +20,8 @@ package struct PassphraseCommand: Sendable {
         var shell = Subprocess("/bin/sh", ["-c", text])
         shell.seconds = seconds
         shell.errors = sharesStreams ? .shown : .discarded
-        shell.terminal = sharesStreams && mayAsk ? try? Descriptor.open("/dev/tty", flags: O_RDWR) : nil
-        shell.hasOwnGroup = shell.terminal == nil
+        shell.source = sharesStreams && mayAsk ? try? Descriptor.open("/dev/tty", flags: O_RDWR) : nil
+        shell.hasOwnGroup = shell.source == nil
         // A password manager has to turn the terminal's echo on again.
         shell.graceMilliseconds = 200
         switch try shell.runGuarded(cancellation: cancellation) {

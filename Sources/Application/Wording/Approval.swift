@@ -133,9 +133,9 @@ extension Question {
     /// For a notification. The host is in the question, and nothing that a link says is shown, since desktops make addresses clickable.
     package var brief: Approval? {
         switch self {
-        case .logIn(let login): Approval("Log in at \(login.identity.host)?", facts: login.storedFacts)
+        case .logIn(let login): Approval("Log in at \(login.identity.host)?", facts: login.briefFacts)
         case .showResponse(let login):
-            Approval("Show the response for \(login.identity.host)?", facts: login.storedFacts)
+            Approval("Show the response for \(login.identity.host)?", facts: login.briefFacts)
         default: nil
         }
     }
@@ -195,16 +195,21 @@ extension PreparedLogin {
                 ?? [])
     }
 
-    fileprivate var storedFacts: [Fact] {
+    fileprivate var briefFacts: [Fact] {
+        [Fact("Service", .brief(identity.name)), Fact("User", identity.briefUserTitle)] + origin
+    }
+
+    private var origin: [Fact] {
+        identity.metadataOrigin == identity.loginOrigin ? [] : [Fact("Enrolled from", "\(identity.metadataOrigin)")]
+    }
+
+    private var storedFacts: [Fact] {
         var facts = [
             Fact("Host", "\(identity.host)", isKey: true), Fact("Service", identity.serviceTitle),
             Fact("User", identity.userTitle),
         ]
         if identity.name != identity.serviceName { facts.insert(Fact("Name", .brief(identity.name)), at: 1) }
-        if identity.metadataOrigin != identity.loginOrigin {
-            facts.append(Fact("Enrolled from", "\(identity.metadataOrigin)"))
-        }
-        return facts
+        return facts + origin
     }
 }
 

@@ -17,18 +17,21 @@ extension Identity {
     }
 
     /// The identifier, unless it is one that nobody knows as their own, as eduID's UUIDs are.
-    package var knownUser: String {
-        let isOpaque =
-            user.description.utf8.count >= 32 && user.description.utf8.allSatisfy { $0.isHexDigit || $0.is("-") }
-        return isOpaque ? userName : user.description
+    package var knownUser: String { hasOpaqueUser ? userName : user.description }
+
+    /// For a notification or a small dialog.
+    package var briefUserTitle: DisplayText { hasOpaqueUser ? .brief(userName) : userTitle }
+
+    private var hasOpaqueUser: Bool {
+        user.description.utf8.count >= 32 && user.description.utf8.allSatisfy { $0.isHexDigit || $0.is("-") }
     }
 
     package func enrolledMessage(as user: String? = nil) -> DisplayText {
-        "Enrolled \(DisplayText.brief(user ?? knownUser)) at \(DisplayText.brief(serviceName))."
+        "Enrolled \(DisplayText.brief(user ?? knownUser)) at \(DisplayText.brief(name))."
     }
 
     package func loggedInMessage(as user: String? = nil) -> DisplayText {
-        "Logged in as \(DisplayText.brief(user ?? knownUser)) at \(DisplayText.brief(serviceName))."
+        "Logged in as \(DisplayText.brief(user ?? knownUser)) at \(DisplayText.brief(name))."
     }
 }
 

@@ -4,6 +4,7 @@ import Devices
 import Flows
 import Keystore
 import SafeText
+import Setup
 import Unlocking
 
 extension KeystoreStatus {
@@ -70,6 +71,7 @@ extension Checkup.Finding {
         case .pinentry: "Pinentry"
         case .terminal: "Terminal"
         case .desktopEntries: "Desktop"
+        case .key: "Key"
         case .keyring: "Keyring"
         case .tpm: "TPM"
         case .securityKey: "Security key"
@@ -109,6 +111,8 @@ extension Checkup.Finding {
         case .clipboard(.failure(let error)): Explanation(error)
         case .screen(.tool(let name)): Explanation("captured with \(name)")
         case .screen(.portal): Explanation("captured with xdg-desktop-portal, if it runs")
+        case .key(let keys, let obstacle): obstacle?.explanation ?? Explanation(SetupState.keyBound(keys).words)
+        case .screen(.portalWithoutPermission): DesktopError.noScreenshotPermission.explanation
         case .screen(.forbiddenPortal): DesktopError.screenshotRefused.explanation
         case .watching(.success(let folders)): Explanation(DisplayText.all(folders.map { "\($0)" } + ["the clipboard"]))
         case .watching(.failure(let error)): Explanation(error)
@@ -130,7 +134,7 @@ extension Checkup.Finding {
             DeviceError.lockedOut(seconds: status.recoverySeconds).explanation
         case .tpm(.success): Explanation("it can unlock the keystore")
         case .securityKey(.success(let key)): Explanation("\(key.path) works")
-        case .screen(nil): Explanation("--screen needs a desktop session with xdg-desktop-portal, grim or maim")
+        case .screen(nil): Explanation("--screen needs a desktop session with X11, grim or xdg-desktop-portal")
         }
     }
 }

@@ -23,7 +23,8 @@ extension Context: BlockingFrontEnd {
             case .choose(let choice, let take):
                 step = try take(terminal().choose(choice.question, from: choice.titles))
             case .ask(let question, let yes, let others):
-                let isYes = try terminal().confirm(question.approval, needsClearNo: question.lossOnDeclining != nil)
+                let isYes = try terminal().confirm(
+                    question.approval, style: question.lossOnDeclining == nil ? .noByDefault : .noDefault)
                 guard let next = isYes ? yes : others[.no] else {
                     throw question.lossOnDeclining ?? .declined
                 }
@@ -96,7 +97,9 @@ extension Context: BlockingFrontEnd {
             let prompt = try prompt(
                 for: "a new keystore needs a passphrase",
                 or: "pass --passphrase-file, or --key-file with a path for a new key", code: .locked)
-            prompt.say("Creating the keystore \(path)\nIts passphrase cannot be recovered if you forget it.")
+            prompt.say(
+                "Creating the keystore \(path)\nIf you forget its passphrase, only a recovery code or a backup gets you back in. tiqr-client setup offers both."
+            )
             return try prompt.newSecret(SecretRole.passphrase.noun, for: request)
         case .pin: return try secret(.pin, from: .pinFile)
         case .enrollmentPIN: return try secret(.pin, from: .pinFile, new: request)

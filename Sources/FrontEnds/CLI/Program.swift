@@ -1,3 +1,4 @@
+import Desktop
 import Encodings
 import Flows
 import JSONCoding
@@ -41,6 +42,8 @@ package enum Program {
             console = Console(isJSON: arguments.has(.json) || isBatch, isQuiet: arguments.has(.quiet) || isBatch)
             pauses = arguments.has(.pause) && !arguments.has(.noInput) && !arguments.has(.notify)
             try dispatch(arguments, console: console)
+            // The pane behind a popup shows what came of it.
+            if Tmux.isPopup { pauses = false }
             return 0
         } catch let exit as Exit {
             return exit.status

@@ -8,6 +8,7 @@ import Keystore
 import POSIX
 import SafeText
 import Session
+import Setup
 import Synchronization
 import Unlocking
 import Wording
@@ -91,22 +92,25 @@ package final class DesktopLogins: Sendable {
         }
         if awaitingTurn { try offer.awaitTurn() }
         guard !SessionLocks.isScreenLocked else { throw Cancelled() }
-        var delivery = offer.delivery
+        var (delivery, flows) = PracticeLogin.answering(offer.delivery) ?? (offer.delivery, flows)
+        let isPractice = try flows.access.path != self.flows.access.path
         // Not before the code is read: starting the service could put something over it.
         if delivery.codes.contains(where: { $0.kind == .authentication }), let service = try? NotificationService(),
             service.hasActions
         {
             let notifier = Notifier(service, for: offer)
             do {
-                let opened = try notifier.run(flows.using(inherited(by: offer)).requiredKeystore())
-                keystore = opened
+                flows = try flows.using(isPractice ? nil : inherited(by: offer))
+                let opened = try notifier.run(flows.requiredKeystore())
+                if !isPractice { keystore = opened }
                 delivery = try notifier.run(flows.using(opened).unspent(in: delivery)).delivery
-                return try logIn(with: delivery, in: opened, by: notifier, while: offer)
+                return try logIn(with: delivery, in: opened, flows: flows, by: notifier, while: offer)
             } catch is Notifier.NeedsTerminal {
                 // It starts again there.
             }
         }
         try offer.check()
+
         try openTerminal(delivery.codes)
         return .handedOver
     }
@@ -115,7 +119,9 @@ package final class DesktopLogins: Sendable {
         try offer.inheritedKey.flatMap { try KeystoreFile.open(flows.access.path)?.unlock(with: $0) }
     }
 
-    private func logIn(with delivery: Delivery, in keystore: Keystore, by notifier: Notifier, while offer: Offer) throws
+    private func logIn(
+        with delivery: Delivery, in keystore: Keystore, flows: Flows, by notifier: Notifier, while offer: Offer
+    ) throws
         -> Outcome
     {
         guard delivery.codes.count == 1, case .authentication(let challenge)? = delivery.links.first else {

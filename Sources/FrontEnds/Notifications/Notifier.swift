@@ -130,7 +130,7 @@ extension SecretRequest {
                 "A Tiqr code is waiting. Unlock the keystore to see which login it is.",
                 device == .tpm ? "TPM PIN:" : "Security key PIN:"
             )
-        case .pin(let identity): ("Log in at \(identity.host) as \(identity.userTitle).", "PIN:")
+        case .pin(let identity): ("Log in at \(identity.host) as \(identity.briefUserTitle).", "PIN:")
         default: nil
         }
     }

@@ -12,6 +12,8 @@ package enum ScanReport: Codable, Sendable {
     case failure(PictureError)
 
     package static let thumbnailArgument: String = "--thumbnail"
+    /// Lets the picture be raw pixels, of any size that a picture may have.
+    package static let screenArgument: String = "--screen"
     package static let thumbnailSide: Int = 16
 
     package init(payloads: [Bytes], stoppedEarly: Bool = false) {

@@ -19,16 +19,28 @@ package enum ScanProgram {
     }
 
     private static func scan() throws -> ScanReport {
+        let isScreen = CurrentProcess.arguments.contains(ScanReport.screenArgument.bytes)
         try Deadline.start(reporting: ScanReport(payloads: [], stoppedEarly: true))
         ZBar.loadCharacterSets()
         try Confinement.enter(for: .onePicture)
         let findings = Findings { Deadline.report(ScanReport(payloads: $0, stoppedEarly: true)) }
-        do { try PictureScanner.search(input(), into: findings) } catch {
+        do { try isScreen ? searchScreen(into: findings) : PictureScanner.search(input(), into: findings) } catch {
             guard !findings.codes.isEmpty else { throw error }
             // A photograph that was read at a reduced size may be too large to search further at its full one.
             return ScanReport(payloads: findings.payloads, stoppedEarly: true)
         }
         return ScanReport(payloads: findings.payloads, stoppedEarly: findings.isIncomplete)
+    }
+
+    private static func searchScreen(into findings: Findings) throws {
+        var magic = Bytes(repeating: 0, count: PixelStream.magicLength)
+        guard try magic.withUnsafeMutableBytes(Descriptor.standardInput.fill) == magic.count else {
+            throw PictureError.undecodable
+        }
+        guard let channels = PixelStream.channels(after: magic) else {
+            return try PictureScanner.search(input(after: magic), into: findings)
+        }
+        try CodeSearch(Level(image: PixelStream.read(channels: channels), scale: 1), into: findings).run()
     }
 
     private static func thumbnail() throws -> ScanReport {
@@ -37,9 +49,12 @@ package enum ScanProgram {
     }
 
     /// Room for the largest source costs nothing until it is written to, and is never copied to grow.
-    private static func input() throws -> UnsafeBufferPointer<UInt8> {
+    private static func input(after start: Bytes = []) throws -> UnsafeBufferPointer<UInt8> {
         let room = UnsafeMutableBufferPointer<UInt8>.allocate(capacity: Limits.sourceBytes)
-        let count = try Descriptor.standardInput.fill(UnsafeMutableRawBufferPointer(room))
+        _ = room.initialize(from: start)
+        let count =
+            try start.count
+            + Descriptor.standardInput.fill(.init(rebasing: UnsafeMutableRawBufferPointer(room)[start.count...]))
         return UnsafeBufferPointer(rebasing: room[..<count])
     }
 }

@@ -5,14 +5,15 @@ import SafeText
 
 /// A QR code that can be drawn, with the quiet zone around it.
 package struct QRCode {
-    private static let margin: Int = 4
 
     /// True is dark.
     private let rows: [[Bool]]
 
-    package init(_ text: String) throws {
+    /// - Parameter isCompact: For a code that is read from a screenshot, and has to fit a terminal of 24 lines.
+    package init(_ text: String, isCompact: Bool = false) throws {
         let bytes = text.bytes
-        let encoded = [QR_ECLEVEL_M, QR_ECLEVEL_L].lazy.compactMap { level in
+        let margin = isCompact ? 2 : 4
+        let encoded = (isCompact ? [QR_ECLEVEL_L] : [QR_ECLEVEL_M, QR_ECLEVEL_L]).lazy.compactMap { level in
             QRcode_encodeData(Int32(clamping: bytes.count), bytes, 0, level)
         }
         guard !bytes.isEmpty else { throw QRCodeError.emptyText }
@@ -21,7 +22,7 @@ package struct QRCode {
         }
         defer { QRcode_free(code) }
         let width = Int(code.pointee.width)
-        let span = -Self.margin..<width + Self.margin
+        let span = -margin..<width + margin
         rows = span.map { y in
             span.map { x in
                 (0..<width).contains(x) && (0..<width).contains(y) && code.pointee.data[y * width + x] & 1 == 1

@@ -24,17 +24,24 @@ package enum DesktopError: CodedError {
     case noHomeFolder
     case cannotChange(path: String, SystemError)
     case brokenLink(BrokenLink)
+    case notOurs(path: String)
+    case noPermissionStore
+    case noScreenshotPermission
+    case cannotReachKeys(through: String)
+    case noFreeKey
 
     package var code: FailureCode {
         switch self {
         case .noClipboard, .noClipboardTool, .cannotCapture, .notInTmux, .tmuxFailed, .noBusLibrary, .noNotifications,
-            .notificationsLackButtons, .noPinentry, .noTerminalProgram:
+            .notificationsLackButtons, .noPinentry, .noTerminalProgram, .noPermissionStore, .noScreenshotPermission,
+            .cannotReachKeys, .noFreeKey:
             .helperMissing
         case .outputTooLarge: .tooLarge
         case .noScreenshotGiven, .screenshotRefused: .declined
         case .unreadableScreenshot, .unreadableFolder, .cannotWatch, .clipboardToolFails, .noOtherPane:
             .unreadableSource
         case .noHomeFolder: .usage
+        case .notOurs: .fileExists
         case .cannotChange, .brokenLink: .internal
         }
     }

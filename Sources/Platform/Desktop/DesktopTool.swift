@@ -6,7 +6,7 @@ enum Display: CaseIterable {
     case wayland
     case x11
 
-    static var isGNOME: Bool { Environment.value("XDG_CURRENT_DESKTOP")?.containsBytes("GNOME") == true }
+    static var isGNOME: Bool { DesktopKind.current == .gnome }
 
     /// Wayland first, since X11 under it sees only its own windows.
     static var available: [Display] {

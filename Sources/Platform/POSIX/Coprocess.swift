@@ -1,3 +1,4 @@
+import CLinux
 import Encodings
 import Glibc
 
@@ -17,6 +18,14 @@ package final class Coprocess {
     }
 
     deinit { program.stop(process) }
+
+    /// Runs a program that reads all that this one writes.
+    package func feed(_ given: Subprocess, cancellation: Cancellation?) throws -> Subprocess.Outcome {
+        _ = linux_set_pipe_size(fromChild.number, 1 << 20)
+        var reader = given
+        reader.source = fromChild
+        return try withExtendedLifetime(self) { try reader.run(cancellation: cancellation) }
+    }
 
     package func send(_ request: Bytes) throws(SystemError) { try toChild.write(request) }
 

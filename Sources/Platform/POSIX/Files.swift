@@ -55,7 +55,7 @@ package enum Files {
     }
 
     /// The path that a symbolic link names, whether or not anything is there. Nil for anything but a link.
-    static func target(ofLink path: String) -> String? {
+    package static func target(ofLink path: String) -> String? {
         guard let target = try? FileManager.default.destinationOfSymbolicLink(atPath: path) else { return nil }
         return target.startsWithBytes("/") ? target : "\(folder(of: path))/\(target)"
     }

@@ -40,8 +40,8 @@ package struct Subprocess {
     package var milliseconds: Int = 10_000
     /// How long it may tidy up after SIGTERM when it has to be stopped. With none it is killed at once.
     package var graceMilliseconds: Int = 0
-    /// Takes the place of `input`, for a program that may ask the user something.
-    package var terminal: Descriptor?
+    /// Takes the place of `input`: the terminal for a program that may ask something, or another program's output.
+    package var source: Descriptor?
     package var errors: Errors = .discarded
     /// Whether stopping it also stops what it has started. It then cannot read the terminal.
     package var hasOwnGroup: Bool = false
@@ -109,7 +109,7 @@ package struct Subprocess {
         var actions = posix_spawn_file_actions_t()
         posix_spawn_file_actions_init(&actions)
         defer { posix_spawn_file_actions_destroy(&actions) }
-        posix_spawn_file_actions_adddup2(&actions, (terminal ?? childInput).number, 0)
+        posix_spawn_file_actions_adddup2(&actions, (source ?? childInput).number, 0)
         posix_spawn_file_actions_adddup2(&actions, childOutput.number, 1)
         switch errors {
         case .discarded: posix_spawn_file_actions_addopen(&actions, 2, "/dev/null", O_WRONLY, 0)

@@ -3,15 +3,20 @@ import Glibc
 
 /// The `tiqr-selection` program. It prints a line whenever something is copied on X11, until its stdin ends.
 ///
-/// GNOME passes Wayland's copies on to Xwayland, so it hears those too.
+/// GNOME passes Wayland's copies on to Xwayland, so it hears those too. With `--screen` it writes the screen instead.
 package enum SelectionProgram {
     private static let selection: String = "CLIPBOARD"
     /// `response_type` has this bit set in an event that another client sent.
     private static let sentByClient: UInt8 = 0x80
 
     package static func main() -> Never {
-        let connection = xcb_connect(nil, nil)
-        guard xcb_connection_has_error(connection) == 0, let firstEvent = subscribe(connection) else { exit(1) }
+        var screenNumber: Int32 = 0
+        let connection = xcb_connect(nil, &screenNumber)
+        guard xcb_connection_has_error(connection) == 0 else { exit(1) }
+        if CommandLine.arguments.contains("--screen") {
+            exit(ScreenCapture.write(connection, screenNumber: screenNumber) ? 0 : 1)
+        }
+        guard let firstEvent = subscribe(connection) else { exit(1) }
         announce()
         while xcb_connection_has_error(connection) == 0 {
             while let event = xcb_poll_for_event(connection) {

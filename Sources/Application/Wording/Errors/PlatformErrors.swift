@@ -60,7 +60,9 @@ extension DesktopError: Explainable {
                         : "in a desktop session, install its portal or a tool (grim on wlroots, maim on X11); or give a screenshot file"
                 ))
         case .noScreenshotGiven:
-            Explanation("the desktop did not give a screenshot", .advice("allow it in the desktop's dialog"))
+            Explanation(
+                "the desktop did not give a screenshot",
+                .commandLine("allow it in the desktop's dialog, or for good with tiqr-client setup"))
         case .unreadableScreenshot(let cause):
             Explanation("cannot read the screenshot: \(phrase: cause.reason)", .advice("give a screenshot file"))
         case .unreadableFolder(let folder, let cause):
@@ -73,7 +75,7 @@ extension DesktopError: Explainable {
             Explanation(
                 "the desktop has refused the permission to take screenshots, and remembers that",
                 .advice(
-                    "to be asked again, delete ~/.local/share/flatpak/db/screenshot and log in anew, or run: flatpak permission-remove screenshot screenshot"
+                    "allow it with tiqr-client setup; or, to be asked again, delete ~/.local/share/flatpak/db/screenshot and log in anew, or run: flatpak permission-remove screenshot screenshot"
                 ))
         case .clipboardToolFails(let tool, let words?):
             Explanation("\(tool) failed: \(DisplayText(untrusted: words, limit: 100))", .checkDisplay)
@@ -105,7 +107,21 @@ extension DesktopError: Explainable {
                 .advice("check that tmux is on the PATH, and that its server still runs"))
         case .noOtherPane:
             Explanation(
-                "this tmux window has no other pane", .advice("split the window that shows the code, and run it there"))
+                "this tmux session has no other pane",
+                .advice("run it beside the pane that shows the code, or in another window"))
+        case .notOurs(let path):
+            Explanation(
+                "\(path) was made by something else, perhaps as a shortcut, and is left as it is",
+                .advice("remove that shortcut or file, and try again"))
+        case .noPermissionStore:
+            Explanation("the desktop's store of permissions does not answer", .advice("install xdg-desktop-portal"))
+        case .noScreenshotPermission:
+            Explanation(
+                "the desktop gives no screenshot to a program that a key has started, until it has permission",
+                .commandLine("tiqr-client setup asks for it"))
+        case .cannotReachKeys(let program):
+            Explanation("the desktop's shortcuts cannot be reached through \(program)", .advice("bind the key by hand"))
+        case .noFreeKey: Explanation("all the keys that were tried are in use", .advice("bind the key by hand"))
         case .brokenLink(let link): link.explanation
 
         case .noHomeFolder: Explanation("there is no home folder", .advice("set HOME"))
@@ -118,7 +134,7 @@ extension DesktopError: Explainable {
 
 extension DisplayText {
     /// "A and B".
-    static func all(_ items: [DisplayText]) -> DisplayText {
+    package static func all(_ items: [DisplayText]) -> DisplayText {
         items.dropFirst().reduce(items.first ?? "") { "\($0) and \($1)" }
     }
 }

@@ -18,7 +18,8 @@ extension Command {
             The response goes to the address stored at enrolment, never to one in the link, and is sent once. \
             Approve only a login that you started yourself.
             """,
-        options: [.identity, .offline, .changePIN, .newPINFile, .wrongResponse, .expect, .batch, .jobs] + Option.source,
+        options: [.identity, .offline, .changePIN, .newPINFile] + Option.source
+            + [Option.wrongResponse, .expect, .batch, .jobs].map(\.forTesters),
         examples: ["auth shot.png", "auth --offline 'tiqrauth://...'"]
     ) { context, flows in
         try context.arguments.forbid(.changePIN, with: .offline, .omitField, .setField, .wrongResponse)

@@ -3,10 +3,17 @@ import SafeText
 extension Command {
     static let all: [Command] = Group.allCases.flatMap(table)
 
+    static let forPeople: [Command] = [
+        setup, enroll, auth, list, rename, remove, recover, sync, backup, restore, doctor,
+    ]
+
     static func table(_ group: Group) -> [Command] {
         switch group {
         case .everyday:
-            [app, enroll, auth, open, watch, scan, list, show, rename, remove, history, installHandler, removeHandler]
+            [
+                setup, app, enroll, auth, open, watch, scan, list, show, rename, remove, history, installHandler,
+                removeHandler,
+            ]
         case .keystore:
             [
                 initialize, status, doctor, unlock, lock, passwd, listSlots, addSlot, removeSlot, addKeyFile,

@@ -33,9 +33,10 @@ extension Command {
         guard flows.http.policy.trace == nil || !Descriptor.standardError.isTerminal else {
             throw arguments.usage("a trace would overwrite the app's screen; send it to a file with 2>FILE")
         }
-        try TerminalApp.run(
+        let setup = try TerminalApp.run(
             flows, idleSeconds: arguments.seconds(.lockAfter) ?? context.settings.lockAfterSeconds ?? 5 * 60,
             watching: arguments.has(.startsWatching) || context.settings.watches)
+        if let setup { try SetupDialogue.run(setup, in: context) }
     }
 
     static let installHandler: Command = Command(
@@ -45,28 +46,22 @@ extension Command {
         options: [.autostart]
     ) { context, flows in
         let entries = try DesktopEntries()
-        let program = Environment.lastingProgram ?? Product.name
-        let options = try context.optionsForDesktop(flows.access)
-        try entries.install(program: program, options: options, autostart: context.arguments.has(.autostart))
+        let launch = try context.desktopLaunch(flows.access)
+        try entries.install(
+            program: launch.program, options: launch.options, autostart: context.arguments.has(.autostart))
         let autostart = entries.startsAtLogin
-        if let word = ([program] + options).first(where: ExecKey.needsQuotes) {
+        if let word = launch.keyCommand.first(where: ExecKey.needsQuotes) {
             context.console.warn(
                 "outside GNOME and KDE, xdg-open cannot run an entry with \"\(word)\"; use a link with a plainer path")
         }
-        let words = [program, "open", Option.notify.name, Option.screen.name] + options
-        let command = DisplayText(untrusted: words.map(TypedPath.quoted).joined(separator: " "), limit: .max)
-        let bindings = [
-            Fact("GNOME", "Settings, Keyboard, Custom Shortcuts"),
-            Fact("KDE", "System Settings, Shortcuts, Add Command"),
-            Fact("sway, i3", "bindsym $mod+t exec \(command)"),
-        ]
+        let command = DisplayText(untrusted: launch.keyCommandLine, limit: .max)
+
         var lines: [DisplayText] = [
             context.console.output.paint("tiqrauth:// and tiqrenroll:// links now open in tiqr-client.", .good)
         ]
         if autostart { lines.append("From your next login, each screenshot of a code is offered.") }
         lines += [
-            "", "To log in with one key, bind this command:", "  \(command)",
-            context.console.output.list(bindings, indent: "  "),
+            "", "To log in with one key, run tiqr-client setup, or bind this command yourself:", "  \(command)",
         ]
         try context.console.result(
             [
@@ -87,11 +82,20 @@ extension Command {
     }
 }
 
+/// How the desktop starts this program.
+struct DesktopLaunch {
+    let program: String
+    let options: [String]
+
+    var keyCommand: [String] { [program, Command.open.name, Option.notify.name, Option.screen.name] + options }
+    var keyCommandLine: String { keyCommand.map(TypedPath.quoted).joined(separator: " ") }
+}
+
 extension Context {
     /// The desktop starts the program without this shell's variables or working folder, so both are written out.
     ///
     /// It warns of each other option that was given and would have changed a login.
-    fileprivate func optionsForDesktop(_ access: KeystoreAccess) throws -> [String] {
+    func desktopLaunch(_ access: KeystoreAccess) throws -> DesktopLaunch {
         let kept: [(option: Option, paths: [String])] = [
             (.keystore, [try access.givenPath].compactMap { $0 }), (.keyFile, access.keyFiles),
             (.caFile, [arguments[.caFile]].compactMap { $0 }),
@@ -102,6 +106,7 @@ extension Context {
             guard let name = arguments.has(option) ? option.name : setVariable else { continue }
             console.warn("\(name) is not kept for links or the key command")
         }
-        return try kept.flatMap { option, paths in try paths.map { "\(option.name)=\(try Files.absolute($0))" } }
+        let options = try kept.flatMap { option, paths in try paths.map { "\(option.name)=\(try Files.absolute($0))" } }
+        return DesktopLaunch(program: Environment.lastingProgram ?? Product.name, options: options)
     }
 }

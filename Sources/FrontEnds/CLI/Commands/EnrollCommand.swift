@@ -20,7 +20,8 @@ extension Command {
             one. The new secret is stored before it is sent, and one that it replaces is kept until a login with the \
             new one has worked.
             """,
-        options: [.name, .pin, .dropPIN, .replace, .secretFile, .expect, .batch, .jobs] + Option.source,
+        options: [.name, .pin, .dropPIN, .replace] + Option.source
+            + [Option.secretFile, .expect, .batch, .jobs].map(\.forTesters),
         examples: ["enroll shot.png", "enroll --pin --name work 'tiqrenroll://https://...'"]
     ) { context, flows in
         if let jobs = try Batch.jobs(in: context, flows: flows) { return try context.enrollBatch(jobs: jobs, flows) }

@@ -32,7 +32,8 @@ extension Command {
 
     static let doctor: Command = Command(
         "doctor", summary: "Check the keystore and the helpers",
-        details: "It changes nothing, and fails only if the keystore is damaged or cannot be opened."
+        details:
+            "It changes nothing, and fails only if the keystore is damaged or cannot be opened, or the key would not work."
     ) { context, flows in
         var flows = flows
         flows.isPassive = true

@@ -63,6 +63,7 @@ struct Option: Sendable {
     let short: String?
     let variable: String?
     private(set) var isRequired: Bool = false
+    private(set) var isForTesters: Bool = false
 
     init(_ name: String, _ placeholder: String? = nil, short: String? = nil, variable: String? = nil, help: DisplayText)
     {
@@ -71,6 +72,12 @@ struct Option: Sendable {
         self.help = help
         self.short = short
         self.variable = variable
+    }
+
+    var forTesters: Option {
+        var copy = self
+        copy.isForTesters = true
+        return copy
     }
 
     var required: Option {

@@ -19,16 +19,16 @@ struct Help {
         """
     }
 
-    /// The first screen: the everyday commands only.
+    /// The first screen: what a person needs.
     var overview: DisplayText {
         let usage: [(String, DisplayText)] = [
+            ("tiqr-client setup", "Start here: one key and one click to log in"),
             ("tiqr-client", "Open the terminal app"),
             ("tiqr-client enroll shot.png", "Enrol from a screenshot of the QR code"),
-            ("tiqr-client auth 'tiqrauth://...'", "Approve a login"),
         ]
         return parts([
             paragraph("tiqr-client: a Tiqr authenticator for the terminal"), section("Usage", usage),
-            section(.everyday),
+            section("Commands", rows(of: Command.forPeople)),
             [paragraph(sourceNote), paragraph("More: tiqr-client help all | options | COMMAND")].joined(
                 separator: "\n"),
         ])
@@ -56,13 +56,18 @@ struct Help {
                 (["Examples:"] + command.examples.map { DisplayText(trusted: "  tiqr-client \($0)") }).joined(
                     separator: "\n"))
         }
-        if !command.options.isEmpty { page.append(section("Options", rows(of: command.options))) }
+        for (title, isForTesters) in [("Options", false), (Command.Group.testing.title, true)] as [(DisplayText, Bool)]
+        {
+            let options = command.options.filter { $0.isForTesters == isForTesters }
+            if !options.isEmpty { page.append(section(title, rows(of: options))) }
+        }
         return parts(page)
     }
 
-    private func section(_ group: Command.Group) -> DisplayText {
-        section(
-            group.title, Command.table(group).map { (([$0.name] + $0.operands).joined(separator: " "), $0.summary) })
+    private func section(_ group: Command.Group) -> DisplayText { section(group.title, rows(of: Command.table(group))) }
+
+    private func rows(of commands: [Command]) -> [(String, DisplayText)] {
+        commands.map { (([$0.name] + $0.operands).joined(separator: " "), $0.summary) }
     }
 
     private func section(_ title: DisplayText, _ rows: [(term: String, meaning: DisplayText)]) -> DisplayText {

@@ -4,6 +4,7 @@ import Flows
 import Glibc
 import POSIX
 import SafeText
+import Setup
 import TiqrProtocol
 
 extension Option {
@@ -14,7 +15,7 @@ extension Option {
 
     static let delay: Option = Option(
         "--delay", "SECONDS", help: "Wait before taking that picture, to bring the browser forward")
-    static let tmux: Option = Option("--tmux", help: "Take the newest code or link in this tmux window's other panes")
+    static let tmux: Option = Option("--tmux", help: "Take the newest code or link in this tmux session's other panes")
     static let camera: Option = Option("--camera", help: "Take the first Tiqr code that the camera sees")
     static let cameraDevice: Option = Option("--camera-device", "D", help: "The camera to use, such as /dev/video2")
 
@@ -52,7 +53,9 @@ extension Context {
 
     /// Enrols or logs in with the one link in the source.
     func openSource(of kind: ScannedCode.Kind?, _ flows: Flows) throws {
-        let (link, flows) = try run(flows.link(in: delivery(of: kind, for: flows)))
+        let found = try delivery(of: kind, for: flows)
+        let chosen = (arrival == .named ? nil : PracticeLogin.answering(found)) ?? (found, flows)
+        let (link, flows) = try run(chosen.flows.link(in: chosen.delivery))
         try open(link, arrival, flows)
     }
 

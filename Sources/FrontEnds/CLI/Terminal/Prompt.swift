@@ -1,5 +1,6 @@
 import Consent
 import Cryptography
+import Desktop
 import Encodings
 import Failures
 import Flows
@@ -12,6 +13,14 @@ import Wording
 
 /// Questions on the controlling terminal, so that a picture can come through stdin at the same time.
 struct Prompt: Sendable {
+    enum Style {
+        /// All that is not yes is no. The others ask again.
+        case noByDefault
+        case noDefault
+        /// For offers that can be undone, and never for consent.
+        case yesByDefault
+    }
+
     private static let lineLimit: Int = 256 << 10
 
     /// The English ones count in every language.
@@ -38,25 +47,32 @@ struct Prompt: Sendable {
         write(isWanted ? Attention.call(title: "A Tiqr code is waiting") : Attention.end)
     }
 
-    /// Only a yes, typed after the question appeared, approves.
-    ///
-    /// - Parameter needsClearNo: Asks again after anything but yes or no. Otherwise all that is not yes is no.
-    func confirm(_ approval: Approval, needsClearNo: Bool = false) throws -> Bool {
+    /// Only what is typed after the question appeared counts.
+    func confirm(_ approval: Approval, style: Style = .noByDefault) throws -> Bool {
         let title = palette.paint(approval.question, .strong)
-        let question: DisplayText = needsClearNo ? "\(title) [y/n] " : "\(title) [y/N] "
+        let question: DisplayText =
+            switch style {
+            case .noByDefault: "\(title) [y/N] "
+            case .noDefault: "\(title) [y/n] "
+            case .yesByDefault: "\(title) [Y/n] "
+            }
         var text = [palette.describe(approval), question].filter { !$0.isEmpty }.joined(separator: "\n")
         while true {
-            let answer = try answer(to: text).trimmed.asciiLowercased
+            let answer = try answer(to: text, isOneKey: Tmux.isPopup).trimmed.asciiLowercased
+            if answer.isEmpty, style == .yesByDefault { return true }
             if Self.yeses.contains(answer) { return true }
-            if !needsClearNo || Self.noes.contains(answer) { return false }
+            if style == .noByDefault || Self.noes.contains(answer) { return false }
             text = "Answer y or n." + "\n" + question
         }
     }
 
     /// Returns the index of the chosen title.
-    func choose(_ question: DisplayText, from titles: [DisplayText]) throws -> Int {
+    ///
+    /// - Parameter usual: What Enter alone chooses.
+    func choose(_ question: DisplayText, from titles: [DisplayText], usual: Int? = nil) throws -> Int {
         let menu = titles.enumerated().map { "  \($0 + 1)  \($1)\n" as DisplayText }.joined(separator: "")
         let answer = try answer(to: "\(menu)\(palette.paint(question, .strong)) [1-\(titles.count)] ")
+        if let usual, answer.trimmed.isEmpty { return usual }
         guard let number = Int(digits: answer.bytes.trimmed), titles.indices.contains(number - 1) else {
             throw ConsentError.nothingChosen
         }
@@ -117,15 +133,39 @@ struct Prompt: Sendable {
         }
     }
 
+    /// False if Enter is pressed first.
+    func wait(until condition: () throws -> Bool) throws -> Bool {
+        try awaitRelease()
+        return try RawMode.during(on: terminal, keepsTypeAhead: false) {
+            while try !condition() {
+                guard terminal.waitUntilReadable(milliseconds: 300) else { continue }
+                guard let typed = try? terminal.read(upTo: 4096), !typed.isEmpty else { throw Cancelled() }
+                if typed.contains(where: { $0.is("\r") || $0.is("\n") }) { return false }
+            }
+            return true
+        }
+    }
+
     func say(_ text: DisplayText) { write("\(palette.flowed(text))\n") }
 
     private static func spellings(of words: [DisplayText]) -> [String] {
         words.flatMap { [$0.description, $0.english.description] }
     }
 
-    private func answer(to question: DisplayText) throws -> String {
+    /// Keys that come together are pasted or meant for something else, and count as they are.
+    private func key(_ question: DisplayText) throws -> String {
+        try RawMode.during(on: terminal, keepsTypeAhead: false) {
+            write(question)
+            try awaitKey()
+            guard let typed = try? terminal.read(upTo: 4096), !typed.isEmpty else { throw Cancelled() }
+            write("\(String(lossy: typed.trimmed))" + "\n")
+            return String(lossy: typed)
+        }
+    }
+
+    func answer(to question: DisplayText, isOneKey: Bool = false) throws -> String {
         try awaitRelease()
-        let answer = try line(question)
+        let answer = try isOneKey ? key(question) : line(question)
         Self.lastAnswer.withLock { $0.press(answer) }
         return answer
     }

@@ -19,6 +19,8 @@ final class Mailbox: Worker {
 
     func perform(_ work: @escaping @Sendable () -> Void) { runInBackground(in: working, work) }
 
+    func listen(_ work: @escaping @Sendable () -> Void) { runInBackground(work) }
+
     /// Gives work that was cancelled a moment to tidy up.
     func waitForWork() { _ = working.wait(timeout: .now() + .seconds(2)) }
 

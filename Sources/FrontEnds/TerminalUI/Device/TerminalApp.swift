@@ -1,6 +1,7 @@
 import Flows
 import Glibc
 import POSIX
+import Setup
 
 /// Connects the app's state to the terminal, signals, the clock and other threads.
 package final class TerminalApp {
@@ -17,8 +18,8 @@ package final class TerminalApp {
     private var decoder: InputDecoder = InputDecoder()
     private var sinceInput: Stopwatch = Stopwatch()
 
-    /// Returns when the user quits.
-    package static func run(_ flows: Flows, idleSeconds: Int, watching: Bool) throws {
+    /// Returns when the user quits, with the setup that they have asked for.
+    package static func run(_ flows: Flows, idleSeconds: Int, watching: Bool) throws -> Setup? {
         let mailbox = try Mailbox()
         // Set before ncurses starts, so that it leaves these signals alone.
         signalPipe = mailbox.writing.number
@@ -29,13 +30,18 @@ package final class TerminalApp {
             }
         }
         let terminal = try TerminalApp(App(flows, worker: mailbox, idleSeconds: idleSeconds), mailbox)
-        defer { terminal.leave() }
+        defer {
+            terminal.leave()
+            for number in signals { signal(number, SIG_DFL) }
+        }
         terminal.app.watchesWhenUnlocked = watching
         // Made and used on this thread. The other one only hands it back.
         nonisolated(unsafe) let lock = terminal.lockWithSession
         terminal.app.session.followMachine { event in event == .clockSet ? mailbox.report {} : mailbox.runAndWait(lock)
         }
         terminal.loop()
+        terminal.app.session.lock()
+        return terminal.app.wantedSetup
     }
 
     private init(_ app: App, _ mailbox: Mailbox) throws {

@@ -6,12 +6,15 @@ import Keystore
 import POSIX
 import SafeText
 import Session
+import Setup
 import TiqrProtocol
 
 /// What the app needs from whatever runs it.
 protocol Worker: Sendable {
     /// Runs slow work away from the screen.
     func perform(_ work: @escaping @Sendable () -> Void)
+    /// The same, for work that changes nothing and that nobody waits for.
+    func listen(_ work: @escaping @Sendable () -> Void)
     /// Called by that work, to have `result` run where the state lives.
     func report(_ result: @escaping () -> Void)
     func suspend()
@@ -34,6 +37,9 @@ final class App {
     var list: EntryList = EntryList()
     var notice: Notice?
     var watching: Cancellation?
+    var following: Cancellation?
+    /// Set if the app has quit to make way for it.
+    var wantedSetup: Setup?
     var watchesWhenUnlocked: Bool = false
     /// Set if the screen was locked while the keystore was being opened.
     var locksOnceOpen: Bool = false
@@ -118,6 +124,7 @@ final class App {
             return
         }
         if isAsking, !input.isPaste { heldKey.press(input.asAnswer) }
+        if input.isPaste, case .message(let message) = dialog, message.canClose, isUnlocked { dialog = nil }
         if dialog == nil { handleOnList(input) } else { handleInDialog(isAsking ? input.asAnswer : input) }
         offerWhatWaits()
     }
@@ -135,6 +142,7 @@ final class App {
     /// Their helper programs would outlive the app.
     func cancelWork() {
         if case .working(let job) = dialog { job.cancellation.cancel() }
+        following.take()?.cancel()
         stopWatching()
     }
 

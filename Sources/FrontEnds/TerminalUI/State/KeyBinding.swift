@@ -45,6 +45,7 @@ struct KeyBinding: Sendable {
         KeyBinding("R", "Restore a backup") { $0.restore() },
         KeyBinding("p", "Change the passphrase") { $0.add(.passphrase) },
         KeyBinding("u", "Add or remove a way to unlock") { $0.showWaysToUnlock() },
+        KeyBinding("S", "Set up a recovery code, a backup and the desktop's key") { $0.leaveForSetup() },
         KeyBinding("L", also: .character("l"), "Lock") { $0.lockEverywhere() },
         KeyBinding("?", short: "keys", "List the keys") { $0.showKeys() },
         KeyBinding("q", short: "quit", "Quit; so does Ctrl-C") { $0.quit() },

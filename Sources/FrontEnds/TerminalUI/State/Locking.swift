@@ -1,6 +1,7 @@
 import CodeSources
 import Flows
 import Keystore
+import POSIX
 import SafeText
 import Wording
 
@@ -96,6 +97,7 @@ extension App {
     }
 
     private func open(_ flow: @escaping () throws -> Step<Keystore>, then done: @escaping () -> Void = {}) {
+        let isFirstRun = (try? flows.access.path).map(Files.exists) == false
         let opening = {
             try flow().then { keystore in
                 .work(.openingKeystore) { _ in .done((keystore, try EntryList.Content(keystore))) }
@@ -104,6 +106,9 @@ extension App {
         present(try opening()) { keystore, content in
             done()
             self.enter(keystore, content)
+            if self.isUnlocked, self.dialog == nil {
+                self.mentionSetup(after: isFirstRun && self.list.total == 0 ? keystore : nil)
+            }
         }
     }
 
@@ -143,6 +148,7 @@ extension App {
         isUnlocked = true
         guard !locksOnceOpen else { return lockEverywhere() }
         followAgent()
+        followChanges(of: keystore)
         list.replace(with: content)
         if watchesWhenUnlocked { toggleWatching() }
         guard list.damaged > 0 else { return }

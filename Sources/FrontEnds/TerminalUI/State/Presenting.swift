@@ -79,7 +79,7 @@ extension App {
         case .newPassphrase:
             askNewSecret(
                 .newPassphrase, for: request, title: "Change the passphrase",
-                explanation: ["It cannot be recovered if you forget it."], then: take)
+                explanation: ["If you forget it, only a recovery code or a backup gets you back in."], then: take)
         case .newSlotPIN(let mayBeShort):
             askNewSecret(
                 .pin, for: request, title: "TPM",
@@ -87,7 +87,7 @@ extension App {
         case .firstPassphrase(let path):
             let explanation: [DisplayText] = [
                 "tiqr-client approves Tiqr logins (SURFsecureID, eduID, privacyIDEA) as the phone app does.",
-                "First choose a passphrase for the keystore that will hold your secrets. It cannot be recovered if you forget it.",
+                "First choose a passphrase for the keystore that will hold your secrets. A recovery code, for when you forget it, comes next.",
                 "The keystore will be \(path)",
             ]
             askNewSecret(.passphrase, for: request, title: "Welcome", explanation: explanation, then: take)

@@ -28,6 +28,8 @@ package struct DesktopEntries {
         defaultsPath = "\(config)/mimeapps.list"
     }
 
+    package var isInstalled: Bool { Files.exists(entryPath) && !Self.isForeign(entryPath) }
+
     package var startsAtLogin: Bool { Files.exists(autostartPath) }
 
     /// The programs that the installed entries name.
@@ -49,24 +51,27 @@ package struct DesktopEntries {
 
     /// An earlier autostart entry is always rewritten, so that both entries run one program on one keystore.
     package func install(program: String, options: [String], autostart: Bool) throws {
-        try write(Self.entry(program: program, options: options) + "\n", to: entryPath)
+        if let path = [entryPath, autostartPath].first(where: Self.isForeign) {
+            throw DesktopError.notOurs(path: path)
+        }
+        try Self.write(Self.entry(program: program, options: options) + "\n", to: entryPath)
         try editDefaults { [Self.name] + $0 }
         guard autostart || startsAtLogin else { return }
         let watcher = Self.entry(
             comment: "Offer each screenshot of a Tiqr code",
             command: ExecKey.value(of: [program] + Self.watching + options))
-        try write(watcher + "\n", to: autostartPath)
+        try Self.write(watcher + "\n", to: autostartPath)
     }
 
     package func remove() throws {
         if Files.exists(defaultsPath), BrokenLink(on: defaultsPath) == nil { try editDefaults { $0 } }
 
-        for path in [entryPath, autostartPath] where unlink(path) != 0 && errno != ENOENT {
+        for path in [entryPath, autostartPath] where !Self.isForeign(path) && unlink(path) != 0 && errno != ENOENT {
             throw DesktopError.cannotChange(path: path, SystemError())
         }
     }
 
-    private static func entry(comment: String, command: String) -> String {
+    static func entry(comment: String, command: String) -> String {
         """
         [Desktop Entry]
         Type=Application
@@ -87,7 +92,8 @@ package struct DesktopEntries {
         }
         if lines.last == "" { lines.removeLast() }
         for section in Self.sections { Self.edit(section, in: &lines, change) }
-        try write(lines.map { $0 + "\n" }.joined(), to: defaultsPath)
+        if lines.isEmpty, Files.target(ofLink: defaultsPath) == nil, unlink(defaultsPath) == 0 { return }
+        try Self.write(lines.map { $0 + "\n" }.joined(), to: defaultsPath)
     }
 
     private static func edit(_ section: String, in lines: inout [String], _ change: ([String]) -> [String]) {
@@ -108,10 +114,16 @@ package struct DesktopEntries {
                 entries.insert("\(type)=\(handlers.joined(separator: ";"))\(ending)", at: known ?? 0)
             }
         }
-        lines.replaceSubrange(start..<end, with: entries)
+        lines.replaceSubrange((entries.isEmpty ? start - 1 : start)..<end, with: entries)
     }
 
-    private func write(_ text: String, to path: String) throws {
+    /// KDE gives the same name to the file of a shortcut that the user has made for this program.
+    private static func isForeign(_ path: String) -> Bool {
+        (try? Files.read(path, limit: Limits.messageBytes)).map { $0.offset(of: "\nName=Tiqr Client\n") == nil }
+            ?? false
+    }
+
+    static func write(_ text: String, to path: String) throws(DesktopError) {
         do { try Files.replace(path, with: text.bytes) } catch {
             guard error.isMissing, let link = BrokenLink(on: path) else {
                 throw DesktopError.cannotChange(path: path, error)

@@ -1,5 +1,6 @@
 import MessageBus
 import POSIX
+import Product
 
 /// `org.freedesktop.portal.Screenshot`. The desktop may ask the user first. Only `PortalHelper` can call it.
 enum ScreenshotPortal {
@@ -19,25 +20,21 @@ enum ScreenshotPortal {
     private static let requestInterface: String = "org.freedesktop.portal.Request"
     private static let cancelledResponse: UInt32 = 1
     private static let refusedResponse: UInt32 = 2
-    private static let permissions: BusObject = BusObject(
-        service: "org.freedesktop.impl.portal.PermissionStore", path: "/org/freedesktop/impl/portal/PermissionStore",
-        interface: "org.freedesktop.impl.portal.PermissionStore")
+    private static let registry: BusObject = BusObject(
+        service: portal.service, path: portal.path, interface: "org.freedesktop.host.portal.Registry")
+
     /// The portal and its back ends may have to start first.
     private static let callSeconds: Int = 15
     private static let userSeconds: Int = 120
-
-    /// Whether the portal has stored a refusal for programs without an application id, as this one is.
-    static var isForbidden: Bool {
-        let deadline = BusDeadline(seconds: 3)
-        let stored = try? BusConnection(to: .session, by: deadline)
-            .call("Lookup", on: permissions, [.string("screenshot"), .string("screenshot")], by: deadline)
-        return stored?[0]?[""]?.elements?.first?.string == "no"
-    }
 
     static func ask() -> Answer {
         do {
             let deadline = BusDeadline(seconds: callSeconds)
             let bus = try BusConnection(to: .session, by: deadline)
+            // Otherwise the portal takes our id from whatever started us. One before 1.20 has no such call.
+            if ScreenshotPermission().isGranted {
+                _ = try? bus.call("Register", on: registry, [.string(Product.name), .options([:])], by: deadline)
+            }
             try bus.subscribeToOwner(of: portal.service, by: deadline)
             try bus.subscribe(to: "Response", of: requestInterface, by: deadline)
             let reply = try bus.call("Screenshot", on: portal, [.string(""), .options([:])], by: deadline)
@@ -59,7 +56,10 @@ enum ScreenshotPortal {
                     continue
                 }
                 if signal[0]?.uint32 == cancelledResponse { return .declined }
-                if signal[0]?.uint32 == refusedResponse { return .refused }
+                // A dialog that timed out, or was never shown, gives the same response.
+                if signal[0]?.uint32 == refusedResponse {
+                    return ScreenshotPermission().isRefused ? .refused : .unanswered
+                }
                 return signal[1]?["uri"]?.string.flatMap(TypedPath.fromFileURL).map(Answer.saved) ?? .unavailable
             }
         } catch BusError.timedOut {

@@ -135,6 +135,17 @@ package struct SyncSettings: Sendable {
     }
 }
 
+extension KeystoreFile {
+    /// A record's kind is in the clear, so this needs no key.
+    package var hasSyncFolder: Bool {
+        get throws {
+            try transaction(for: .reading) {
+                try $0.integer("SELECT 1 FROM records WHERE kind = ?", .text(SyncSettings.kind)) == 1
+            }
+        }
+    }
+}
+
 extension ProvenKeystore {
     /// - Parameter joined: A file of the folder. Its salt is taken over, so that one key opens them all.
     package func startSyncing(folder: String, passphrase: SecretBytes, joining joined: Backup.Sealed?) throws {

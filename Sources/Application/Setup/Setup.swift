@@ -1,0 +1,99 @@
+import Desktop
+import Flows
+import Keystore
+import POSIX
+import Settings
+
+/// From nothing to one key and one click. It reads each step's state from the machine, so every step can be repeated.
+package struct Setup: Sendable {
+    /// One answer to "how do you want to unlock it?".
+    package struct Unlocking: Sendable, Equatable {
+        package let way: NewWay
+        /// Whether it is asked for once, and again only after the screen has locked.
+        package let isRemembered: Bool
+    }
+
+    /// A working day. A lock of the screen ends it sooner.
+    static let rememberedHours: Int = 12
+
+    package private(set) var flows: Flows
+
+    package init(_ flows: Flows) { self.flows = flows }
+
+    /// The recommended one first.
+    package static func waysToUnlock() -> [Unlocking] {
+        let devices = NewWay.devicesAtHand(nil)
+        let tpm = NewWay.tpm(takesPIN: true)
+        return (devices.filter { $0 == tpm } + [.passphrase]).map { Unlocking(way: $0, isRemembered: true) }
+            + ([.passphrase] + devices.filter { $0 != tpm }).map { Unlocking(way: $0, isRemembered: false) }
+    }
+
+    /// The keys that log in, if this program has bound them.
+    package static var boundKeys: String? { try? DesktopKind.current?.shortcuts?.boundKeys() }
+
+    /// It asks nothing and changes nothing.
+    package func state(of step: SetupStep) -> SetupState {
+        do {
+            switch step {
+            case .unlock, .recovery, .backup: return try keystoreState(of: step)
+            case .links, .key, .screenshots, .practice:
+                return try DesktopKind.current.map { try state(of: step, on: $0) } ?? .noDesktop
+            }
+        } catch { return .failing(error) }
+    }
+
+    /// Later steps ask for no credential again.
+    package mutating func go(onWith keystore: ProvenKeystore) { flows = flows.trusting(keystore) }
+
+    package func createKeystore(_ unlocking: Unlocking) throws -> Step<ProvenKeystore> {
+        try flows.provenKeystoreCreatingIfMissing(under: unlocking.way).then { proven in
+            if unlocking.isRemembered { try remember(proven) }
+            return .done(proven)
+        }
+    }
+
+    /// - Parameter open: Stays unlocked from now on, as it would after the next time.
+    package func remember(_ open: ProvenKeystore?) throws {
+        try SetupNotes.change { $0.hasSetRemembering = true }
+        _ = try Settings.set(Setting.rememberFor.rawValue, to: "\(Self.rememberedHours)h")
+        if let open {
+            _ = try? flows.access.keeper?.keep(open.keystore.rememberedKey, seconds: Self.rememberedHours * 3600)
+        }
+    }
+
+    package func notePractice() throws { try SetupNotes.change { $0.hasPractised = true } }
+
+    private func keystoreState(of step: SetupStep) throws -> SetupState {
+        guard let file = try KeystoreFile.open(flows.access.path, isPassive: true) else {
+            return step == .unlock ? .noKeystore : .needsKeystore
+        }
+        switch step {
+        case .recovery: return file.has(.recovery) ? .hasRecoveryCode : .noRecoveryCode
+        case .backup: return try file.hasSyncFolder ? .hasSyncFolder : .noSyncFolder
+        default:
+            if flows.access.hasCredentialFiles || flows.unlockOptions.command != nil || file.has(.keyring) {
+                return .neverAsks
+            }
+            return try Settings.load().rememberSeconds == nil ? .asksEveryTime : .asksOnce
+        }
+    }
+
+    private func state(of step: SetupStep, on desktop: DesktopKind) throws -> SetupState {
+        switch step {
+        case .links:
+            return try DesktopEntries().isInstalled ? .linksHandled : .linksNotHandled
+        case .key:
+            guard let table = desktop.shortcuts, let keys = try? table.boundKeys() ?? "" else {
+                return .keyByHand(desktop, isProved: SetupNotes.load().hasPractised)
+            }
+            return keys.isEmpty ? .keyNotBound : .keyBound(keys)
+        case .screenshots:
+            let method = Screen.method
+            if case .tool = method { return .screenshotsNeedNoPermission }
+            if method == nil { throw DesktopError.cannotCapture(failedTool: nil, isX11: false) }
+            return ScreenshotPermission().isGranted ? .screenshotsAllowed : .screenshotsNotAllowed
+        default:
+            return SetupNotes.load().hasPractised ? .practised : .notPractised
+        }
+    }
+}
