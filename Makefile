@@ -20,7 +20,7 @@ packages:
 	@scripts/install-packages build
 
 # It installs nothing by itself, but waits for a target that does.
-build: $(if $(filter deb dist test bench bench-portable $(DEMOS),$(MAKECMDGOALS)),packages)
+build: $(if $(filter packages deb dist test bench bench-portable $(DEMOS),$(MAKECMDGOALS)),packages)
 	@scripts/install-packages --check build
 	@# Swift asks for libstdc++ by name, so the archive has to be found before the shared library.
 	@mkdir -p .build/static && ln -sf "$$(g++ -print-file-name=libstdc++.a)" .build/static/

@@ -35,10 +35,10 @@ class Desktop:
 class X11(Desktop):
     copier, paster = ["xclip", "-selection", "clipboard", "-t"], ["xclip", "-selection", "clipboard", "-o", "-t"]
 
-    def __init__(self, client):
+    def __init__(self, client, size="1280x900"):
         super().__init__(client)
         server = self.launch(
-            "Xvfb", "-displayfd", "1", "-screen", "0", "1280x900x24", "-noreset", stdout=subprocess.PIPE
+            "Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24", "-noreset", stdout=subprocess.PIPE
         )
         client.env["DISPLAY"] = ":" + server.stdout.readline().decode().strip()
 

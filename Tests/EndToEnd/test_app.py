@@ -35,7 +35,7 @@ def enrol(tmux, link):
 def test_first_run_to_login_and_back_in(client, sandbox, app):
     del client.env["TIQR_KEY_FILE"]
     tmux = app(ready="Welcome").type("the first try").expect("Repeat").type("two").expect("differ")
-    tmux.type("my pässword").expect("Repeat").type("my pässword").expect("No identities yet")
+    tmux.type("my pässword").expect("Repeat").type("my pässword").expect("The keystore is made")
     offer = sandbox.enrollment(displayName="Ann")
     tmux.paste(offer["link"]).expect("Contact this server", sandbox.url)
     assert sandbox.state(offer) == "pending"

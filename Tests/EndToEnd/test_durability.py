@@ -13,6 +13,9 @@ from harness import FIXTURES, Client, decrypt, preloadable
 from steps import sync_passphrase
 
 KILLS = int(os.environ.get("TIQR_KILLS", 60))
+FAULTS = ["error", "short", "full"]
+# Each write meets one of the faults, or with TIQR_EVERY_FAULT all of them.
+STRIDE = 1 if "TIQR_EVERY_FAULT" in os.environ else len(FAULTS)
 OPERATIONS = ["first-enroll", "enroll", "replace", "passwd", "rekey", "restore", "slot-add", "slot-remove"]
 OPERATIONS += ["migrate", "recover", "synced-enroll"]
 
@@ -150,11 +153,11 @@ def test_kills(client, mock, faults, name):
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("fault", ["error", "short", "full"])
+@pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_fault_at_each_write(client, mock, faults, name, fault):
     scenario, statuses = Scenario(name, client, mock), set()
-    for step in itertools.count(1):
+    for step in itertools.count(1 + FAULTS.index(fault) % STRIDE, STRIDE):
         if (status := scenario.run_with_fault(faults, fault, step)) is None:
             break
         statuses.add(status)

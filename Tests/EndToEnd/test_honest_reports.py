@@ -80,7 +80,7 @@ def test_batch_that_waits_for_input_can_be_stopped(client, mock, enrolled):
 
 
 def test_app_does_not_claim_to_remove_what_is_gone(client, mock, enrolled, app):
-    tmux = app().keys("d").expect("Remove it for good?")
+    tmux = app().keys("d").expect("Remove it?")
     client.ok("remove", "ann", "--yes")
     assert "Removed" not in tmux.keys("y").expect("No identities yet").screen
     assert history(client).count(("remove", "ok")) == 1

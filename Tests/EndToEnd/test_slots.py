@@ -238,7 +238,7 @@ def test_keyring_that_is_locked_hung_emptied_or_absent(person, start):
 def test_damaged_slot_leaves_the_others(person, start):
     start(TPM(person))
     add(person, "tpm", "--no-pin")
-    sql(person.keystore, "UPDATE slots SET salt = substr(salt, 1, 200) WHERE kind = 'tpm'")
+    sql(person.keystore, "UPDATE slots SET device_data = substr(device_data, 1, 200) WHERE kind = 'tpm'")
     assert "is damaged" in cause(person, "keystore_damaged", status=8)
     person.fails(4, "wrong_credential", "list", "--passphrase-file", person.file("typo", "typo"))
     person.ok("slot", "remove", slots(person, *person.passphrase)["tpm"], *person.passphrase)
@@ -323,7 +323,7 @@ def test_app_first_run_and_slots(client, mock, start, app):
     start(TPM(client))
     tmux = app(ready="How do you want to unlock it?").expect("A passphrase", "TPM", "login keyring")
     tmux.keys("j", "Enter").expect("Recovery code").keys("y").expect("New PIN").type("4711")
-    tmux.expect("Repeat").type("4711").expect(LIST)
+    tmux.expect("Repeat").type("4711").expect("The keystore is made").keys("Escape").expect(LIST, absent="is made")
     tmux.keys("L").expect("TPM PIN").type("1").expect("9 attempts").type("4711").expect(LIST)
     tmux.keys("u").expect("Add: The login keyring").keys("j", "Enter").expect("TPM PIN").type("4711")
     tmux.expect("also opens with the login keyring").keys("L").expect("Locked", absent="PIN")

@@ -26,7 +26,15 @@ package struct Agent: Sendable {
 
     package init() {}
 
-    package static var canRun: Bool { socket(creatingFolder: true) != nil }
+    /// It creates nothing.
+    package static var canRun: Bool {
+        guard let folder, let nearest = sequence(first: folder, next: Files.folder(of:)).first(where: Files.exists)
+        else { return false }
+        return nearest == folder
+            ? PrivateSocket(in: folder) != nil : Files.isFolder(nearest) && access(nearest, W_OK) == 0
+    }
+
+    private static var folder: String? { (try? Environment.runtimeFolder).map { "\($0)/\(Product.name)" } }
 
     /// Nil if none runs.
     package var process: Int? { greet().flatMap(PrivateSocket.peer).map(Int.init) }
@@ -41,7 +49,7 @@ package struct Agent: Sendable {
     package func stopWatcher() { _ = ask(.stopWatcher) }
 
     static func socket(creatingFolder: Bool) -> PrivateSocket? {
-        guard let folder = (try? Environment.runtimeFolder).map({ "\($0)/\(Product.name)" }) else { return nil }
+        guard let folder else { return nil }
         if creatingFolder { try? Files.makeFolders(folder) }
         return PrivateSocket(in: folder)
     }
@@ -56,7 +64,7 @@ package struct Agent: Sendable {
 
     private func start() -> Descriptor? {
         if let connection = greet() { return connection }
-        guard Self.canRun else { return nil }
+        guard Self.socket(creatingFolder: true) != nil else { return nil }
         for _ in 0..<Self.tries {
             // This name still leads to the running program after an upgrade has replaced its file.
             try? Subprocess("/proc/self/exe", [AgentProgram.argument]).launchAndAwaitReadiness()

@@ -41,7 +41,7 @@ extension Flows {
     /// Merges what other machines have written. Whatever the folder does, the caller goes on.
     func catchUp(_ keystore: Keystore) -> Step<Keystore> {
         let found: SyncRound?
-        do { found = syncsByItself && !isPassive ? try SyncRound.run(for: keystore) : nil } catch {
+        do { found = syncsByItself && !keystore.file.isPassive ? try SyncRound.run(for: keystore) : nil } catch {
             return Step.done(keystore).after([.syncFails(error)])
         }
         guard let round = found else { return .done(keystore) }

@@ -84,12 +84,12 @@ package final class Keystore: Sendable {
 
     @discardableResult
     package func write<Result>(_ occasion: Occasion, _ body: (Transaction) throws -> Result) throws -> Result {
-        try write(occasion, for: .writing, then: { _ in }, body)
+        try write(occasion, for: .writing, body)
     }
 
     /// - Parameter committed: Runs before the copies are brought up to date.
     func write<Result>(
-        _ occasion: Occasion, for purpose: Connection.Purpose, then committed: (inout Access) -> Void,
+        _ occasion: Occasion, for purpose: Connection.Purpose, then committed: ((inout Access) -> Void)? = nil,
         _ body: (Transaction) throws -> Result
     ) throws -> Result {
         let (result, change) = try file.transaction(for: purpose) { database in
@@ -101,7 +101,7 @@ package final class Keystore: Sendable {
             return (result, transaction.change)
         }
         let before = Keystore(file: file, access: access.withLock { $0 })
-        access.withLock { committed(&$0) }
+        access.withLock { committed?(&$0) }
         guard !change.isEmpty else { return result }
         updateSafetyCopy(settingAside: true)
         if change.revokes { revokeSideFiles(openedBy: before) }

@@ -9,7 +9,7 @@ package final class KeystoreFile: Sendable {
     package let slots: [Slot]
     let header: KeystoreHeader
     /// Whether unlocking leaves the file as it is, and its changes make no safety copy.
-    let isPassive: Bool
+    package let isPassive: Bool
     private let connection: Connection
 
     /// Nil if there is no file.

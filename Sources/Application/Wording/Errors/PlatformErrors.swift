@@ -135,7 +135,8 @@ extension DesktopError: Explainable {
 extension DisplayText {
     /// "A and B".
     package static func all(_ items: [DisplayText]) -> DisplayText {
-        items.dropFirst().reduce(items.first ?? "") { "\($0) and \($1)" }
+        guard let last = items.last, items.count > 1 else { return items.first ?? "" }
+        return "\(items.dropLast().joined(separator: ", ")) and \(last)"
     }
 }
 

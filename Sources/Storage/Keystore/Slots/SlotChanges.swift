@@ -32,7 +32,7 @@ extension Keystore {
     func convertOldSlots() {
         let openers = access.withLock { $0.openers }
         guard openers.contains(where: \.slot.isUnconverted) else { return }
-        try? write(.provisional, for: .noting, then: { _ in }) { records in
+        try? write(.provisional, for: .noting) { records in
             // Another process may have done it since.
             guard
                 try records.slots().contains(where: { slot in slot.isUnconverted && openers.contains { $0.slot == slot }
@@ -113,7 +113,7 @@ extension ProvenKeystore {
     }
 
     private func changeSlots<Result>(
-        then committed: (inout Keystore.Access) -> Void, by body: (Transaction, [Slot]) throws -> Result
+        then committed: @escaping (inout Keystore.Access) -> Void, by body: (Transaction, [Slot]) throws -> Result
     ) throws -> Result {
         guard !keystore.file.isPassive else { throw KeystoreError.isSideFile(path: keystore.path) }
         let proofs = proofs
