@@ -3,7 +3,7 @@ _tiqr_client() {
     local current=${COMP_WORDS[COMP_CWORD]} command= options= words= index
     for ((index = 1; index < COMP_CWORD; index++)); do
         case ${COMP_WORDS[index]} in
-            --keystore|--passphrase-file|--key-file|--passphrase-command|--slot-pin-file|--pin-file|--timeout|--ca-file|--language|--notification-type|--notification-address|--user-agent|--omit-field|--set-field|--header|--header-file|--lock-after|--name|--secret-file|--expect|--jobs|--delay|--camera-device|--pick|--identity|--new-pin-file|--expire-after|--limit|--for|--new-passphrase-file|--backup-passphrase-file|--enroll-url|--login-url|--enroll-command|--login-command|--user|--only|--skip|--wait|--junit|--suite|--question|--session|--counter|--pin-hash|--timestep|--qn|--explain|--png|--aaid|--origin|--channel-bindings|--status|--server|--request-path|--response-path|--transaction|--attestation|--application-id|--token-file|--api-key-file|--trace-id|--private-key-file|--public-key|--client-secret-file|--scope|--state|--request-id|--title|--image|--authorize-url|--token-url|--client-id|--user-handle|--redirect-uri)
+            --keystore|--passphrase-file|--key-file|--passphrase-command|--slot-pin-file|--pin-file|--timeout|--ca-file|--language|--notification-type|--notification-address|--user-agent|--omit-field|--set-field|--header|--header-file|--lock-after|--name|--delay|--camera-device|--pick|--secret-file|--expect|--jobs|--identity|--new-pin-file|--expire-after|--limit|--for|--new-passphrase-file|--backup-passphrase-file|--enroll-url|--login-url|--enroll-command|--login-command|--user|--only|--skip|--wait|--junit|--suite|--question|--session|--counter|--pin-hash|--timestep|--qn|--explain|--png|--aaid|--origin|--channel-bindings|--status|--server|--request-path|--response-path|--transaction|--attestation|--application-id|--token-file|--api-key-file|--trace-id|--private-key-file|--public-key|--client-secret-file|--scope|--state|--request-id|--title|--image|--authorize-url|--token-url|--client-id|--user-handle|--redirect-uri)
                 [[ ${COMP_WORDS[++index]} == = ]] && ((index++))
                 ((index >= COMP_CWORD)) && return ;;
             -*) ;;
@@ -11,9 +11,10 @@ _tiqr_client() {
         esac
     done
     case $command in
+        'setup '*) options='--undo' ;;
         'app '*) options='--lock-after --watch' ;;
-        'enroll '*) options='--name --pin --no-pin --replace --secret-file --expect --batch --jobs --clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
-        'auth '*) options='--identity --offline --change-pin --new-pin-file --wrong-response --expect --batch --jobs --clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
+        'enroll '*) options='--name --pin --no-pin --replace --clipboard --screen --tmux --camera --delay --camera-device --pick --secret-file --expect --batch --jobs' ;;
+        'auth '*) options='--identity --offline --change-pin --new-pin-file --clipboard --screen --tmux --camera --delay --camera-device --pick --wrong-response --expect --batch --jobs' ;;
         'open '*) options='--notify --expire-after --name --pin --no-pin --replace --identity --pause --delete-source --clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
         'watch '*) options='--clipboard --notify --expire-after' ;;
         'scan '*) options='--clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
@@ -53,8 +54,8 @@ _tiqr_client() {
         'sealed respond '*) options='--authorize-url --token-url --client-id --user-handle --redirect-uri --query-exchange' ;;
     esac
     case $command in
-        '') words='app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd slot key-file rekey backup restore recover sync config check import ocra qr completions help uaf webauthn umfa sealed' ;;
-        'help ') words='app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd slot key-file rekey backup restore recover sync config check import ocra qr completions help uaf webauthn umfa sealed all options' ;;
+        '') words='setup app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd slot key-file rekey backup restore recover sync config check import ocra qr completions help uaf webauthn umfa sealed' ;;
+        'help ') words='setup app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd slot key-file rekey backup restore recover sync config check import ocra qr completions help uaf webauthn umfa sealed all options' ;;
         'completions ') words='bash zsh fish' ;;
         'desktop ') words='install remove' ;;
         'slot ') words='list add remove' ;;
