@@ -100,7 +100,8 @@ let package: Package = Package(
         .target(
             name: "Fuzz",
             dependencies: [
-                "CodeSources", "Cryptography", "Encodings", "JSONCoding", "Keystore", "OCRA", "POSIX", "PictureFormats",
+                "CodeSources", "Cryptography", "Encodings", "Inventory", "JSONCoding", "Keystore", "OCRA", "POSIX",
+                "PictureFormats",
                 "QRReader", "QRWriter", "SafeText", "SealedToken", "TiqrProtocol", "UAF", "WebAuthn",
             ],
             path: "Tests/Fuzz", exclude: ["pictures.py"], swiftSettings: strict),

@@ -29,7 +29,14 @@ def is_restored(tmux):
 
 
 def enrol(tmux, link):
-    return tmux.paste(link).expect("Contact this server").keys("y").expect("Enrol?").keys("y").expect("Enrolled", LIST)
+    return (
+        tmux.paste(link)
+        .expect("Contact this server")
+        .keys("y")
+        .expect("Enrol?")
+        .keys("y")
+        .expect("finish in the browser", LIST)
+    )
 
 
 def test_first_run_to_login_and_back_in(client, sandbox, app):
@@ -129,7 +136,7 @@ def test_escape_cancels_and_loses_no_secret(client, mock, app):
     mock.enroll_then(mock.hang)
     tmux.paste(mock.enrollment()).expect("Contact this").keys("y").expect("Enrol?").keys("y").expect("Enrolling")
     wait_for(lambda: mock.secrets)
-    tmux.keys("Escape").expect("unconfirmed: ann").paste(mock.link()).expect(APPROVAL).keys("y").expect(
+    tmux.keys("Escape").expect("unconfirmed: ann", "Cancelled.").paste(mock.link()).expect(APPROVAL).keys("y").expect(
         "Logged in", "active"
     )
 

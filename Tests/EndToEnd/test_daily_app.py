@@ -110,7 +110,7 @@ def test_split_pane_can_approve(client, mock, app, size):
 
 def test_low_pane_can_enrol(mock, app):
     tmux = app(size=(80, 8)).paste(mock.enrollment()).expect("Contact this server").keys("y")
-    tmux.expect("Enrol?", f"Secret goes to: {mock.url}").keys("y").expect("Enrolled")
+    tmux.expect("Enrol?", f"Secret goes to: {mock.url}").keys("y").expect("finish in the browser")
 
 
 @pytest.mark.parametrize("language", ["en", "nl"])

@@ -162,8 +162,9 @@ def test_fault_at_each_write(client, mock, faults, name, fault):
             break
         statuses.add(status)
         scenario.check(succeeded=status == 0)
-    # A keystore that cannot be migrated is read as it is.
-    assert step > 8 and statuses == ({0} if fault == "short" or name == "migrate" else statuses & {0} | {8})
+    # A keystore whose migration fails is read as it is, unless the disk cannot even undo that.
+    always_works = fault == "short" or (name, fault) == ("migrate", "error")
+    assert step > 5 and statuses == ({0} if always_works else statuses & {0} | {8})
 
 
 def test_backup_is_whole_or_absent(client, mock, faults):

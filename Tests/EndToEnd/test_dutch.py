@@ -44,7 +44,7 @@ def test_scripts_get_the_same_in_every_locale(client, mock, enrolled):
     for command in commands:
         for mode in ([], ["--json"]):
             assert client.run(*command, *mode, env=DUTCH).out == client.run(*command, *mode).out
-    assert client.run("auth", mock.link(), env=DUTCH).out == "Logged in as ann at Example IdP.\n"
+    assert client.run("auth", mock.link(), env=DUTCH).out == "Logged in as ann at work.\n"
     assert client.run("help", "--json", env=DUTCH).out == client.run("help", "--json").out
     line = json.loads(client.run("auth", "--batch", input="tiqrauth://x", env=DUTCH).out)
     assert line["error"]["message"].startswith("the link is incomplete")

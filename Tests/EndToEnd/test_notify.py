@@ -372,7 +372,7 @@ def test_idle_watcher_does_not_wake(client, enrolled, desktop, dunst, running):
 
 def test_install_and_remove(client, dunst, running):
     result = client.run("desktop", "install", "--autostart")
-    assert all(word in result.out for word in ("GNOME", "KDE", "sway", "i3", "open --notify --screen"))
+    assert all(word in result.out for word in ("tiqr-client setup", "open --notify --screen"))
     assert "eduID" not in result.out
     entry = client.home / ".config/autostart/tiqr-client-watch.desktop"
     subprocess.run(["desktop-file-validate", entry], check=True)

@@ -192,7 +192,9 @@ def test_secret_on_its_way_follows_into_a_rekeyed_file(client, mock, laptop, put
 
 def test_secret_on_its_way_from_the_app_follows_the_path(client, mock, laptop, app):
     mock.enroll_then(lambda request: rename(laptop.keystore, client.keystore) or (200, "OK"))
-    app().paste(mock.enrollment("bob")).expect("Contact this").keys("y").expect("Enrol?").keys("y").expect("Enrolled")
+    app().paste(mock.enrollment("bob")).expect("Contact this").keys("y").expect("Enrol?").keys("y").expect(
+        "finish in the browser"
+    )
     client.ok("auth", mock.link("bob"))
 
 

@@ -8,7 +8,7 @@ import pytest
 from buses import Logind
 from harness import wait_for
 from mock_server import MockServer, make_certificate
-from steps import LIST, back_up, users
+from steps import back_up, users
 
 SHORT = "123456789"
 TWINS = ["3f2a9c1e-0000-4000-8000-000000000001", "b7d04c55-0000-4000-8000-000000000002"]
@@ -43,7 +43,7 @@ def test_prompts_ask_again_for_a_longer_passphrase(client, app):
     terminal.expect("10 characters").expect("New passphrase", SHORT + "0").expect("Repeat", SHORT + "0")
     assert terminal.finish() == 0
     tmux = app(ready="New passphrase").type(SHORT).expect("10 characters", "New passphrase")
-    tmux.type(SHORT + "0").expect("Repeat").type(SHORT + "0").expect(LIST)
+    tmux.type(SHORT + "0").expect("Repeat").type(SHORT + "0").expect("The keystore is made")
 
 
 def test_full_disk_spends_no_link(client, mock):

@@ -144,6 +144,13 @@ def test_refused_screenshot_permission_is_named(client, start):
     code = f"self.EmitSignal('{portal}.Request', 'Response', 'ua{{sv}}', [2, {{}}]); ret = '{path}'"
     method = [f"{portal}.Screenshot", "Screenshot", "'sa{sv}'", "o", f'"{code}"']
     bus.call(f"{portal}.Desktop", path, "org.freedesktop.DBus.Mock.AddMethod", *method)
+    # A dialog that has timed out gives the same answer, so only a stored one makes it a refusal.
+    assert "remembers" not in client.fails(9, "declined", "scan", "--screen")["error"]["message"]
+    store = "org.freedesktop.impl.portal.PermissionStore"
+    bus.launch("/usr/libexec/xdg-permission-store")
+    bus.wait_for_service(store)
+    refusal = ["screenshot", "true", "screenshot", "''", "['no']"]
+    bus.call(store, "/" + store.replace(".", "/"), f"{store}.SetPermission", *refusal)
     error = client.fails(9, "declined", "scan", "--screen")["error"]
     assert "permission" in error["message"] and "permission-remove" in error["hint"]
 

@@ -1,6 +1,7 @@
 import CodeSources
 import Cryptography
 import Encodings
+import Inventory
 import JSONCoding
 import Keystore
 import OCRA
@@ -134,7 +135,10 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
             _ = envelope.takeLengthPrefixed()
             agrees = agrees && envelope.elementsEqual(secret)
         }
-        return agrees && rest.isEmpty
+        // A sync file is joined with the keystore. Joining it again changes nothing.
+        let once = Join.of([], backup.records).values.map(\.record)
+        let twice = Join.of(once, once).values.map(\.record)
+        return agrees && rest.isEmpty && Set(twice.map(\.id)) == Set(backup.records.map(\.id))
     }
 
     /// `Tests/Tools/fuzz` adds a picture of each format.
@@ -214,8 +218,10 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
     private static var backupSample: Bytes {
         func prefixed(_ bytes: Bytes) -> Bytes { UInt32(bytes.count).bigEndianBytes + bytes }
         let envelope = prefixed(#"{"id":"00","kind":"tiqr","subject":"s","terms":["t"]}"#.bytes) + Bytes(0..<32)
-        let head: Bytes = "TIQRBACK".bytes + [0, 0, 0, 1, 0, 1, 0, 0, 0, 0, 0, 3] + Bytes(0..<16)
-        return head + prefixed(envelope) + prefixed(envelope)
+        let removed = #"{"id":"01","kind":"tiqr","subject":"s","life":1,"namedAt":2,"removedAt":3}"#
+        let mark = #"{"id":"00","kind":"erased","subject":"","heir":"01"}"#
+        let head: Bytes = "TIQRBACK".bytes + [0, 0, 0, 2, 0, 1, 0, 0, 0, 0, 0, 3] + Bytes(0..<16)
+        return head + prefixed(envelope) + [removed, mark].flatMap { prefixed(prefixed($0.bytes)) }
     }
 }
 

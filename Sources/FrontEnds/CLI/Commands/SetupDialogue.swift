@@ -36,6 +36,10 @@ struct SetupDialogue {
     }
 
     private mutating func run() throws {
+        let states = SetupStep.allCases.map(setup.state)
+        if states.contains(where: \.isDone), states.contains(where: \.isOpen) {
+            console.say(Self.overview(of: setup, console.messages))
+        }
         for step in SetupStep.allCases {
             let state = setup.state(of: step)
             guard state.isOpen else { continue }

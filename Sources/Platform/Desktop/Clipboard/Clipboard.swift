@@ -33,6 +33,9 @@ package struct Clipboard: Sendable {
         }
     }
 
+    /// Where `wl-paste` has no events, it can only read by taking the focus for a moment.
+    var canBePolled: Bool { !tools.contains { $0.name == "wl-paste" } }
+
     /// The first that reaches the display. It reads nothing of what is copied.
     package func workingTool() throws -> String {
         try firstResult {

@@ -21,9 +21,9 @@ package final class ClipboardWatcher {
     /// It can be read when something may have been copied.
     package var events: Descriptor? { announcer?.fromChild }
 
-    /// How long to wait at most before calling `newContent`. Nil while there are events.
+    /// How long to wait at most before calling `newContent`. Nil while there are events, or if looking would disturb.
     package var patienceMilliseconds: Int? {
-        announcer == nil ? Self.pollingMilliseconds - sinceLook.milliseconds : nil
+        announcer == nil && clipboard.canBePolled ? Self.pollingMilliseconds - sinceLook.milliseconds : nil
     }
 
     /// It does not wait for a copy.
@@ -31,9 +31,12 @@ package final class ClipboardWatcher {
         if let events {
             guard events.waitUntilReadable(milliseconds: 0) else { return nil }
             // Some compositors have no events, and the announcer then ends.
-            if (try? events.read(upTo: 4096))?.isEmpty != false { announcer = nil }
+            if (try? events.read(upTo: 4096))?.isEmpty != false {
+                announcer = nil
+                return nil
+            }
         } else {
-            guard sinceLook.milliseconds >= Self.pollingMilliseconds else { return nil }
+            guard clipboard.canBePolled, sinceLook.milliseconds >= Self.pollingMilliseconds else { return nil }
         }
         defer { sinceLook = Stopwatch() }
         guard let content = try? clipboard.read(cancellation: cancellation), content.hashValue != lastSeen else {

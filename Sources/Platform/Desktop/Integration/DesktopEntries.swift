@@ -92,7 +92,11 @@ package struct DesktopEntries {
         }
         if lines.last == "" { lines.removeLast() }
         for section in Self.sections { Self.edit(section, in: &lines, change) }
-        if lines.isEmpty, Files.target(ofLink: defaultsPath) == nil, unlink(defaultsPath) == 0 { return }
+        if lines.allSatisfy(Self.sections.contains), Files.target(ofLink: defaultsPath) == nil,
+            unlink(defaultsPath) == 0
+        {
+            return
+        }
         try Self.write(lines.map { $0 + "\n" }.joined(), to: defaultsPath)
     }
 
@@ -114,7 +118,7 @@ package struct DesktopEntries {
                 entries.insert("\(type)=\(handlers.joined(separator: ";"))\(ending)", at: known ?? 0)
             }
         }
-        lines.replaceSubrange((entries.isEmpty ? start - 1 : start)..<end, with: entries)
+        lines.replaceSubrange(start..<end, with: entries)
     }
 
     /// KDE gives the same name to the file of a shortcut that the user has made for this program.
