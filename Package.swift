@@ -101,8 +101,7 @@ let package: Package = Package(
             name: "Fuzz",
             dependencies: [
                 "CodeSources", "Cryptography", "Encodings", "Inventory", "JSONCoding", "Keystore", "OCRA", "POSIX",
-                "PictureFormats",
-                "QRReader", "QRWriter", "SafeText", "SealedToken", "TiqrProtocol", "UAF", "WebAuthn",
+                "PictureFormats", "QRReader", "QRWriter", "SafeText", "SealedToken", "TiqrProtocol", "UAF", "WebAuthn",
             ],
             path: "Tests/Fuzz", exclude: ["pictures.py"], swiftSettings: strict),
 
@@ -123,7 +122,7 @@ let package: Package = Package(
         module(
             "CLI", in: .frontEnds,
             uses: [
-                "Notifications", "TerminalUI", "Wording", "Setup", "Checkup", "Agent", "Flows", "Syncing", "Session",
+                "Notifications", "TerminalUI", "Wording", "Checkup", "Setup", "Agent", "Flows", "Syncing", "Session",
                 "Consent", "Unlocking", "Inventory", "CodeSources", "Settings", "Conformance", "SealedToken",
                 "UMFACore", "WebAuthn", "UAF", "SigningKeys", "TiqrClient", "TiqrProtocol", "OCRA", "Keystore",
                 "QRWriter", "PictureFormats", "Devices", "Desktop", "HTTPTransport", "Cryptography", "JSONCoding",
@@ -152,22 +151,22 @@ let package: Package = Package(
         module(
             "Wording", in: .application,
             uses: [
-                "Setup", "Checkup", "Flows", "Syncing", "Consent", "Unlocking", "Inventory", "CodeSources", "Settings",
+                "Checkup", "Setup", "Flows", "Syncing", "Consent", "Unlocking", "Inventory", "CodeSources", "Settings",
                 "Conformance", "SealedToken", "UMFACore", "WebAuthn", "UAF", "SigningKeys", "TiqrClient",
                 "TiqrProtocol", "Keystore", "PictureFormats", "Camera", "Devices", "Desktop", "HTTPTransport",
                 "Cryptography", "JSONCoding", "POSIX", "SafeText", "Encodings", "Failures", "Product",
             ], plugins: ["Catalogs"]),
         module(
-            "Setup", in: .application,
-            uses: [
-                "Agent", "Flows", "Consent", "Unlocking", "Settings", "TiqrClient", "TiqrProtocol", "Keystore",
-                "Desktop", "HTTPTransport", "JSONCoding", "POSIX", "Encodings", "Failures", "Product",
-            ]),
-        module(
             "Checkup", in: .application,
             uses: [
-                "Agent", "Flows", "Unlocking", "Inventory", "CodeSources", "Keystore", "Devices", "Desktop", "POSIX",
-                "Failures",
+                "Setup", "Agent", "Flows", "Unlocking", "Inventory", "CodeSources", "Keystore", "Devices", "Desktop",
+                "POSIX", "Failures",
+            ]),
+        module(
+            "Setup", in: .application,
+            uses: [
+                "Agent", "Flows", "Session", "Consent", "Unlocking", "Settings", "TiqrClient", "TiqrProtocol",
+                "Keystore", "Desktop", "HTTPTransport", "JSONCoding", "POSIX", "Encodings", "Failures", "Product",
             ]),
         module(
             "Agent", in: .application,

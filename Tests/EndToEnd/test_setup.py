@@ -1,12 +1,14 @@
 """From nothing to one key and one click. `Tests/Tools/try-desktop` does the same on a whole GNOME or KDE."""
 
+import os
 import shlex
 import subprocess
+import time
 
 import pytest
-from buses import SessionBus
+from buses import Logind, SessionBus
 from desktops import X11
-from harness import BIN, Terminal, wait_for
+from harness import BIN, Terminal, copy_client, wait_for
 from notifications import Dunst
 from steps import LIST, users
 
@@ -66,6 +68,18 @@ def test_without_a_desktop_the_rest_is_done_once_and_undone(newcomer, mock):
     newcomer.fails(4, "locked", "list")
 
 
+def test_asking_every_time_is_a_choice_and_a_lock_ends_the_proof(newcomer, start):
+    logind = start(Logind(newcomer))
+    terminal = newcomer.terminal("setup").expect("[1-3]", "2")
+    terminal.expect("New passphrase", "correct horse").expect("Repeat", "correct horse").expect("Make a recovery code?")
+    assert done(newcomer) == ["unlock"]
+    logind.lock()
+    time.sleep(0.5)  # nothing shows that the lock has been heard
+    terminal.send("y\r")
+    terminal.expect("Keystore passphrase").send("\x03")
+    terminal.finish()
+
+
 def test_a_failing_step_is_explained_and_the_users_own_things_stay(client, start):
     client.use_passphrase()
     client.ok("config", "set", "remember-for", "12h")
@@ -99,6 +113,15 @@ def test_gnome_gets_a_free_key_and_the_permission(client, gnome):
     assert client.ok("setup", "--undo")["undone"] == ["key", "screenshots", "links"] and done(client) == ["unlock"]
     assert tool(client, "gsettings", "get", MEDIA_KEYS, "custom-keybindings") == f"['{theirs}']"
     assert "tiqr-client" not in gnome.call(*lookup) and not (client.home / ".config/mimeapps.list").exists()
+
+
+def test_a_key_whose_program_is_gone_fails_the_checkup_and_is_offered_again(client, gnome, tmp_path):
+    moved = copy_client(tmp_path, "tiqr-scan")
+    terminal = Terminal([moved, "setup"], client.env, client.home).expect("recovery code?", "n").expect("skip", "")
+    terminal.expect("Tiqr links", "n").expect("Bind a key", "").expect("take screenshots", "")
+    assert terminal.expect("practice login?", "n").finish() == 0 and "key" in done(client)
+    os.unlink(moved)
+    assert "is gone" in client.fails(1, "helper_missing", "doctor")["error"]["message"] and "key" not in done(client)
 
 
 def test_xfce_gets_a_key_that_does_the_practice_login(client, mock, enrolled, start):

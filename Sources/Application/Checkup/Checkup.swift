@@ -6,6 +6,7 @@ import Failures
 import Inventory
 import Keystore
 import POSIX
+import Setup
 import Unlocking
 
 /// An examination of the keystore and the helpers. It changes nothing.
@@ -40,7 +41,7 @@ package struct Checkup {
         case pinentry(isInstalled: Bool)
         case terminal(path: String?)
         case desktopEntries(missingProgram: String?)
-        case key(String, obstacle: DesktopError?)
+        case key(String, obstacle: (any Error)?)
         case keyring(LoginKeyring.Availability)
         case tpm(Result<TPM.Status, any Error>)
         case securityKey(Result<SecurityKey, any Error>)
@@ -91,14 +92,19 @@ package struct Checkup {
             let missing = programs.first { !Files.isProgram($0) && Environment.find(program: $0) == nil }
             findings.append(.desktopEntries(missingProgram: missing))
         }
-        if let keys = try? DesktopKind.current?.shortcuts?.boundKeys() {
+        if let keys = Setup.boundKeys {
             let obstacle = Self.obstacleToKey
             findings.append(.key(keys, obstacle: obstacle))
             failure = failure ?? obstacle
         }
     }
 
-    private static var obstacleToKey: DesktopError? {
+    private static var obstacleToKey: (any Error)? {
+        if PictureReader.helperPath == nil { return SourceError.scannerMissing }
+        return Setup.missingKeyProgram.map(DesktopError.keyProgramGone) ?? obstacleOnDesktop
+    }
+
+    private static var obstacleOnDesktop: DesktopError? {
         switch Screen.method {
         case nil: .cannotCapture(failedTool: nil, isX11: false)
         case .portalWithoutPermission, .forbiddenPortal: .noScreenshotPermission

@@ -2,6 +2,7 @@ import Desktop
 import Flows
 import Keystore
 import POSIX
+import Session
 import Settings
 
 /// From nothing to one key and one click. It reads each step's state from the machine, so every step can be repeated.
@@ -16,9 +17,20 @@ package struct Setup: Sendable {
     /// A working day. A lock of the screen ends it sooner.
     static let rememberedHours: Int = 12
 
-    package private(set) var flows: Flows
+    /// How long a credential counts for the next steps.
+    private static let proofSeconds: Int = 180
 
-    package init(_ flows: Flows) { self.flows = flows }
+    private let plainFlows: Flows
+    private let session: Session<ProvenKeystore> = Session()
+
+    package init(_ flows: Flows) { plainFlows = flows }
+
+    package var flows: Flows { session.key(id: "").map(plainFlows.trusting) ?? plainFlows }
+
+    /// The program that the key starts, if it is not there any more.
+    package static var missingKeyProgram: String? {
+        SetupNotes.load().keyProgram.flatMap { Files.isProgram($0) ? nil : $0 }
+    }
 
     /// The recommended one first.
     package static func waysToUnlock() -> [Unlocking] {
@@ -42,23 +54,39 @@ package struct Setup: Sendable {
         } catch { return .failing(error) }
     }
 
-    /// Later steps ask for no credential again.
-    package mutating func go(onWith keystore: ProvenKeystore) { flows = flows.trusting(keystore) }
+    /// The next steps ask for no credential again, unless the screen locks or the user walks away.
+    package func go(onWith keystore: ProvenKeystore) {
+        guard session.key(id: "") == nil else { return }
+        session.hold(keystore, id: "", seconds: Self.proofSeconds)
+        session.followMachine()
+    }
+
+    package func bindKey(to command: [String]) throws {
+        try DesktopKind.current?.shortcuts?.bind(command)
+        try SetupNotes.change { $0.keyProgram = command.first }
+    }
 
     package func createKeystore(_ unlocking: Unlocking) throws -> Step<ProvenKeystore> {
         try flows.provenKeystoreCreatingIfMissing(under: unlocking.way).then { proven in
-            if unlocking.isRemembered { try remember(proven) }
+            if unlocking.isRemembered {
+                try remember(proven)
+            } else {
+                try SetupNotes.change { $0.asksEveryTimeByChoice = true }
+            }
             return .done(proven)
         }
     }
 
+    /// A time that the user has set stays.
+    ///
     /// - Parameter open: Stays unlocked from now on, as it would after the next time.
     package func remember(_ open: ProvenKeystore?) throws {
-        try SetupNotes.change { $0.hasSetRemembering = true }
-        _ = try Settings.set(Setting.rememberFor.rawValue, to: "\(Self.rememberedHours)h")
-        if let open {
-            _ = try? flows.access.keeper?.keep(open.keystore.rememberedKey, seconds: Self.rememberedHours * 3600)
+        if try Settings.load().rememberSeconds == nil {
+            try SetupNotes.change { $0.hasSetRemembering = true }
+            _ = try Settings.set(Setting.rememberFor.rawValue, to: "\(Self.rememberedHours)h")
         }
+        guard let open, let seconds = try Settings.load().rememberSeconds else { return }
+        _ = try? flows.access.keeper?.keep(open.keystore.rememberedKey, seconds: seconds)
     }
 
     package func notePractice() throws { try SetupNotes.change { $0.hasPractised = true } }
@@ -74,7 +102,8 @@ package struct Setup: Sendable {
             if flows.access.hasCredentialFiles || flows.unlockOptions.command != nil || file.has(.keyring) {
                 return .neverAsks
             }
-            return try Settings.load().rememberSeconds == nil ? .asksEveryTime : .asksOnce
+            return try Settings.load().rememberSeconds == nil
+                ? .asksEveryTime(byChoice: SetupNotes.load().asksEveryTimeByChoice) : .asksOnce
         }
     }
 
@@ -86,7 +115,7 @@ package struct Setup: Sendable {
             guard let table = desktop.shortcuts, let keys = try? table.boundKeys() ?? "" else {
                 return .keyByHand(desktop, isProved: SetupNotes.load().hasPractised)
             }
-            return keys.isEmpty ? .keyNotBound : .keyBound(keys)
+            return keys.isEmpty || Self.missingKeyProgram != nil ? .keyNotBound : .keyBound(keys)
         case .screenshots:
             let method = Screen.method
             if case .tool = method { return .screenshotsNeedNoPermission }

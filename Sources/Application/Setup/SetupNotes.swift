@@ -9,6 +9,8 @@ import Settings
 struct SetupNotes: Codable, Sendable {
     /// A setting that the user made is not for `--undo` to take back.
     var hasSetRemembering: Bool = false
+    var asksEveryTimeByChoice: Bool = false
+    var keyProgram: String?
     var hasPractised: Bool = false
 
     private static var path: String { get throws { try Files.folder(of: Settings.path) + "/setup.json" } }

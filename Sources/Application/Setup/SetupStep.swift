@@ -14,7 +14,7 @@ package enum SetupStep: String, CaseIterable, Sendable {
 /// How far one step is on this machine.
 package enum SetupState: Sendable {
     case noKeystore
-    case asksEveryTime
+    case asksEveryTime(byChoice: Bool)
     case asksOnce
     case neverAsks
     case noRecoveryCode
@@ -39,7 +39,8 @@ package enum SetupState: Sendable {
 
     package var isDone: Bool {
         switch self {
-        case .asksOnce, .neverAsks, .hasRecoveryCode, .hasSyncFolder, .linksHandled, .keyBound, .keyByHand(_, true),
+        case .asksEveryTime(byChoice: true), .asksOnce, .neverAsks, .hasRecoveryCode, .hasSyncFolder, .linksHandled,
+            .keyBound, .keyByHand(_, true),
             .screenshotsAllowed, .screenshotsNeedNoPermission, .practised:
             true
         default: false

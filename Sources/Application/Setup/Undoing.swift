@@ -26,7 +26,10 @@ extension Setup {
         }
 
         let entries = try DesktopEntries()
-        attempt(.key, if: Self.boundKeys != nil) { try DesktopKind.current?.shortcuts?.unbind() }
+        attempt(.key, if: Self.boundKeys != nil || SetupNotes.load().keyProgram != nil) {
+            guard let table = DesktopKind.current?.shortcuts else { throw DesktopError.keyIsOnAnotherDesktop }
+            try table.unbind()
+        }
         attempt(.screenshots, if: ScreenshotPermission().isGranted, ScreenshotPermission.withdraw)
         attempt(.links, if: entries.isInstalled || entries.startsAtLogin) {
             Agent().stopWatcher()

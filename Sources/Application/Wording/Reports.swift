@@ -111,7 +111,8 @@ extension Checkup.Finding {
         case .clipboard(.failure(let error)): Explanation(error)
         case .screen(.tool(let name)): Explanation("captured with \(name)")
         case .screen(.portal): Explanation("captured with xdg-desktop-portal, if it runs")
-        case .key(let keys, let obstacle): obstacle?.explanation ?? Explanation(SetupState.keyBound(keys).words)
+        case .key(let keys, let obstacle):
+            obstacle.map { Explanation($0) } ?? Explanation(SetupState.keyBound(keys).words)
         case .screen(.portalWithoutPermission): DesktopError.noScreenshotPermission.explanation
         case .screen(.forbiddenPortal): DesktopError.screenshotRefused.explanation
         case .watching(.success(let folders)): Explanation(DisplayText.all(folders.map { "\($0)" } + ["the clipboard"]))

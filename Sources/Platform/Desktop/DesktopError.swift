@@ -29,12 +29,14 @@ package enum DesktopError: CodedError {
     case noScreenshotPermission
     case cannotReachKeys(through: String)
     case noFreeKey
+    case keyIsOnAnotherDesktop
+    case keyProgramGone(String)
 
     package var code: FailureCode {
         switch self {
         case .noClipboard, .noClipboardTool, .cannotCapture, .notInTmux, .tmuxFailed, .noBusLibrary, .noNotifications,
             .notificationsLackButtons, .noPinentry, .noTerminalProgram, .noPermissionStore, .noScreenshotPermission,
-            .cannotReachKeys, .noFreeKey:
+            .cannotReachKeys, .noFreeKey, .keyIsOnAnotherDesktop, .keyProgramGone:
             .helperMissing
         case .outputTooLarge: .tooLarge
         case .noScreenshotGiven, .screenshotRefused: .declined

@@ -121,6 +121,11 @@ extension DesktopError: Explainable {
                 .commandLine("tiqr-client setup asks for it"))
         case .cannotReachKeys(let program):
             Explanation("the desktop's shortcuts cannot be reached through \(program)", .advice("bind the key by hand"))
+        case .keyIsOnAnotherDesktop:
+            Explanation(
+                "the key can be removed only from within the desktop that has it", .advice("run this again there"))
+        case .keyProgramGone(let path):
+            Explanation("the key starts \(path), which is gone", .commandLine("tiqr-client setup binds it again"))
         case .noFreeKey: Explanation("all the keys that were tried are in use", .advice("bind the key by hand"))
         case .brokenLink(let link): link.explanation
 

@@ -46,9 +46,7 @@ extension Context {
                 ["undone": undone.steps.map(\.rawValue), "staying": undone.staying], text: lines.joined(separator: "\n")
             )
         }
-        if DesktopKind.current == nil {
-            console.note("A key that setup has bound is removed only from within that desktop.")
-        }
+
         if let failure = undone.failures.first { throw failure }
     }
 }

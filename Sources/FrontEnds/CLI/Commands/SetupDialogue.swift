@@ -11,7 +11,7 @@ import Wording
 struct SetupDialogue {
     private let context: Context
     private let prompt: Prompt
-    private var setup: Setup
+    private let setup: Setup
 
     private var console: Console { context.console }
 
@@ -23,8 +23,7 @@ struct SetupDialogue {
                 .inputRequired, (context.obstacle ?? .noTerminal).blocking("setup has questions"),
                 hint: "run it in a terminal")
         }
-        var dialogue = SetupDialogue(context: context, prompt: prompt, setup: setup)
-        try dialogue.run()
+        try SetupDialogue(context: context, prompt: prompt, setup: setup).run()
     }
 
     private static func overview(of setup: Setup, _ palette: Palette) -> DisplayText {
@@ -35,7 +34,7 @@ struct SetupDialogue {
             })
     }
 
-    private mutating func run() throws {
+    private func run() throws {
         let states = SetupStep.allCases.map(setup.state)
         if states.contains(where: \.isDone), states.contains(where: \.isOpen) {
             console.say(Self.overview(of: setup, console.messages))
@@ -59,7 +58,7 @@ struct SetupDialogue {
                     ?? "To enrol, run tiqr-client, and give it the QR code of the service's page."))
     }
 
-    private mutating func take(_ state: SetupState) throws {
+    private func take(_ state: SetupState) throws {
         switch state {
         case .noKeystore: try createKeystore()
         case .asksEveryTime: try setup.remember(setup.flows.proven)
@@ -80,12 +79,13 @@ struct SetupDialogue {
         }
     }
 
-    private mutating func provenFlows() throws -> Flows {
-        setup.go(onWith: try context.run(setup.flows.provenKeystore()))
-        return setup.flows
+    private func provenFlows() throws -> Flows {
+        let proven = try context.run(setup.flows.provenKeystore())
+        setup.go(onWith: proven)
+        return setup.flows.trusting(proven)
     }
 
-    private mutating func createKeystore() throws {
+    private func createKeystore() throws {
         guard !setup.flows.access.hasCredentialFiles, setup.flows.unlockOptions.command == nil else {
             return setup.go(onWith: try context.run(setup.flows.provenKeystoreCreatingIfMissing()))
         }
@@ -97,7 +97,7 @@ struct SetupDialogue {
         if index < ways.count { setup.go(onWith: try context.run(setup.createKeystore(ways[index]))) }
     }
 
-    private mutating func startSyncing() throws {
+    private func startSyncing() throws {
         prompt.say(
             "Without a backup, losing this machine locks you out. Name a folder on a USB stick, or one that Syncthing, Nextcloud or rclone carries, and each change is written there."
         )
@@ -109,7 +109,7 @@ struct SetupDialogue {
 
     private func bindKey() throws {
         guard let desktop = DesktopKind.current else { return }
-        do { try desktop.shortcuts?.bind(context.desktopLaunch(setup.flows.access).keyCommand) } catch {
+        do { try setup.bindKey(to: context.desktopLaunch(setup.flows.access).keyCommand) } catch {
             try showLines(for: desktop)
             throw error
         }
@@ -138,14 +138,24 @@ struct SetupDialogue {
         for line in lines { console.say("  \(DisplayText(untrusted: line, limit: .max))") }
     }
 
-    private func practise() throws {
-        let practice = try PracticeLogin()
-        CurrentProcess.beforeTermination(PracticeLogin.tidyUp)
-        console.say(try QRCode(practice.link, isCompact: true).blocks(coloured: console.messages.isColoured))
+    /// The code is drawn on the terminal's other screen. Left in sight, it would be a second code at the first real login.
+    private func awaitApproval(of practice: PracticeLogin) throws -> Bool {
+        let leave: @Sendable () -> Void = { [console] in
+            console.say(DisplayText(trusted: "\u{1b}[?1049l"))
+            PracticeLogin.tidyUp()
+        }
+        let drawing = try QRCode(practice.link, isCompact: true).blocks(coloured: console.messages.isColoured)
+        CurrentProcess.beforeTermination(leave)
+        defer { leave() }
+        console.say(DisplayText(trusted: "\u{1b}[?1049h\u{1b}[H") + drawing)
         prompt.say(
             Setup.boundKeys.map { "Press \($0), and click Approve. Enter skips this." }
                 ?? "Press your key, and click Approve. Enter skips this.")
-        guard try prompt.wait(until: practice.isApproved) else {
+        return try prompt.wait(until: practice.isApproved)
+    }
+
+    private func practise() throws {
+        guard try awaitApproval(of: PracticeLogin()) else {
             return prompt.say("If the key did nothing, tiqr-client doctor says why.")
         }
         try setup.notePractice()

@@ -53,7 +53,7 @@ extension App {
 
     /// - Parameter proven: Only a keystore that was made a moment ago spares the user another credential.
     func leaveForSetup(_ proven: ProvenKeystore? = nil) {
-        var setup = Setup(flows)
+        let setup = Setup(flows)
         if let proven { setup.go(onWith: proven) }
         wantedSetup = setup
         quit()
