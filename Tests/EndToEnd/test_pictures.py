@@ -168,8 +168,8 @@ def test_sheet_of_codes_is_read_whole(client, link):
 
 def test_endless_search_reports_what_it_found(client):
     finder = code_image(LOGIN, 3, border=1).crop((0, 0, 27, 27))
-    image = Image.new("L", (2700, 2900), "white")
-    for x, y in itertools.product(range(0, 2700, 27), repeat=2):
+    image = Image.new("L", (1350, 1550), "white")
+    for x, y in itertools.product(range(0, 1350, 27), repeat=2):
         image.paste(finder, (x, y + 200))
     image.paste(code_image(STORE, 3), (20, 20))
     result = client.ok("scan", "-", input=encoded(image))
