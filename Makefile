@@ -64,7 +64,8 @@ $(DEMOS): build
 
 test: build unit $(VENV)
 	@scripts/install-packages test
-	$(VENV)/bin/pytest -n 2
+	@# More workers than cores, since most tests wait for a screen or a server.
+	$(VENV)/bin/pytest -n 4
 
 unit: packages
 	swift test

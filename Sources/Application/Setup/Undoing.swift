@@ -34,6 +34,7 @@ extension Setup {
         attempt(.links, if: entries.isInstalled || entries.startsAtLogin) {
             Agent().stopWatcher()
             try entries.remove()
+            entries.removeEmptyDefaults()
         }
         let isAsItWasSet = (try? Settings.load().rememberSeconds) == Self.rememberedHours * 3600
         attempt(.unlock, if: SetupNotes.load().hasSetRemembering && isAsItWasSet) {

@@ -71,6 +71,15 @@ package struct DesktopEntries {
         }
     }
 
+    /// Deletes a `mimeapps.list` that holds nothing but the headings which `install` has put there.
+    package func removeEmptyDefaults() {
+        let headings = Self.sections.map { $0 + "\n" }.joined().bytes
+        guard Files.target(ofLink: defaultsPath) == nil,
+            (try? Files.read(defaultsPath, limit: headings.count)) == headings
+        else { return }
+        unlink(defaultsPath)
+    }
+
     static func entry(comment: String, command: String) -> String {
         """
         [Desktop Entry]
@@ -92,11 +101,7 @@ package struct DesktopEntries {
         }
         if lines.last == "" { lines.removeLast() }
         for section in Self.sections { Self.edit(section, in: &lines, change) }
-        if lines.allSatisfy(Self.sections.contains), Files.target(ofLink: defaultsPath) == nil,
-            unlink(defaultsPath) == 0
-        {
-            return
-        }
+
         try Self.write(lines.map { $0 + "\n" }.joined(), to: defaultsPath)
     }
 
