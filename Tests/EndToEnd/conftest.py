@@ -10,6 +10,11 @@ from harness import Client, PrivacyIDEA, Sandbox, Tmux, copy_client
 from mock_server import MockServer
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_durability.py", "test_model.py", "test_pictures.py"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def signals_reach_programs():
     """`nohup` and `&` ignore these, and a child inherits that. It does not inherit a handler."""
