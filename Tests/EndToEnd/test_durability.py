@@ -198,12 +198,18 @@ def test_sixteen_simultaneous_first_runs(client, sandbox, by_passphrase):
 def test_rekey_during_an_enrolment_loses_nothing(client, mock):
     client.ok("init")
     mock.routes["/metadata"] = lambda request: client.ok("rekey") and mock.metadata(request)
-    client.fails(4, "locked", "enroll", mock.enrollment())
-    assert not mock.posts
-    mock.routes["/metadata"] = mock.metadata
     mock.enroll_then(lambda request: client.ok("rekey") and (200, "OK"))
-    assert client.fails(4, "locked", "enroll", mock.enrollment())["identity"]["state"] == "unconfirmed"
+    assert client.ok("enroll", mock.enrollment())["identity"]["state"] == "active"
     client.ok("auth", mock.link())
+
+
+def test_an_enrolment_whose_key_file_is_revoked_meanwhile_loses_nothing(client, mock):
+    client.ok("init")
+    client.ok("key-file", "add", "second")
+    second = {"env": {"TIQR_KEY_FILE": "second"}}
+    mock.enroll_then(lambda request: client.ok("rekey", **second) and (200, "OK"))
+    assert client.fails(4, "locked", "enroll", mock.enrollment())["identity"]["state"] == "unconfirmed"
+    client.ok("auth", mock.link(), **second)
 
 
 @pytest.mark.parametrize("reply", [(200, "OK"), None])
