@@ -154,7 +154,7 @@ def test_kills(client, mock, faults, name):
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.parametrize("name", [name for name in OPERATIONS if name != "synced-enroll"])
 def test_fault_at_each_write(client, mock, faults, name, fault):
     scenario, statuses = Scenario(name, client, mock), set()
     for step in itertools.count(1 + FAULTS.index(fault) % STRIDE, STRIDE):
@@ -165,6 +165,20 @@ def test_fault_at_each_write(client, mock, faults, name, fault):
     # A keystore whose migration fails is read as it is, unless the disk cannot even undo that.
     always_works = fault == "short" or (name, fault) == ("migrate", "error")
     assert step > 5 and statuses == ({0} if always_works else statuses & {0} | {8})
+
+
+@pytest.mark.parametrize("fault", ["kill", *FAULTS])
+def test_sync_file_is_whole_or_absent(client, enrolled, faults, fault):
+    """Only the process that writes the folder is given the fault."""
+    client.ok("sync", "folder", *sync_passphrase(client))
+    [file] = client.home.glob("folder/*")
+    whole, statuses = file.read_bytes(), set()
+    for step in range(1, 4):
+        file.unlink(missing_ok=True)
+        env = {"LD_PRELOAD": faults, "FAULT": fault, "FAULT_AT": str(step), "FAULT_MARK": "mark"}
+        statuses.add(client.run("--internal-folder", "write", file, input=whole, env=env).status)
+        assert not file.exists() or file.read_bytes() == whole
+    assert (statuses == {0}) == (fault == "short")
 
 
 def test_backup_is_whole_or_absent(client, mock, faults):
