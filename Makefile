@@ -28,6 +28,7 @@ build: $(if $(filter packages deb dist test bench bench-portable $(DEMOS),$(MAKE
 
 # Each is MODE:SOURCE:TARGET. Debian's zsh looks in another folder under /usr than under any other prefix.
 ZSH_FOLDER := $(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)
+EXTENSION := $(wildcard Resources/extension/*.* Resources/extension/_locales/*/*)
 FILES := 755:$(PROGRAMS)/tiqr-client:bin/tiqr-client 755:$(PROGRAMS)/tiqr-sandbox:bin/tiqr-sandbox \
 	755:$(PROGRAMS)/tiqr-scan:libexec/tiqr-client/tiqr-scan \
 	755:$(PROGRAMS)/tiqr-selection:libexec/tiqr-client/tiqr-selection \
@@ -38,7 +39,9 @@ FILES := 755:$(PROGRAMS)/tiqr-client:bin/tiqr-client 755:$(PROGRAMS)/tiqr-sandbo
 	644:Resources/completions/tiqr-client.bash:share/bash-completion/completions/tiqr-client \
 	644:Resources/completions/_tiqr-client:share/zsh/$(ZSH_FOLDER)/_tiqr-client \
 	644:Resources/completions/tiqr-client.fish:share/fish/vendor_completions.d/tiqr-client.fish \
-	644:docs/formats.md:share/doc/tiqr-client/formats.md 644:scripts/decrypt.py:share/doc/tiqr-client/examples/decrypt.py
+	644:docs/formats.md:share/doc/tiqr-client/formats.md 644:scripts/decrypt.py:share/doc/tiqr-client/examples/decrypt.py \
+	$(foreach file,$(wildcard docs/examples/*.*),644:$(file):share/doc/tiqr-client/examples/$(notdir $(file))) \
+	$(foreach file,$(EXTENSION),644:$(file):share/tiqr-client/$(file:Resources/%=%))
 part = $(word $1,$(subst :, ,$2))
 
 # Under sudo, Swift is often not on the PATH. What `make build` left is installed then.
@@ -48,8 +51,8 @@ install: $(if $(shell command -v swift),build)
 
 uninstall:
 	@rm -f $(foreach file,$(FILES),"$(ROOT)/$(call part,3,$(file))")
-	@for folder in libexec/tiqr-client share/doc/tiqr-client/examples share/doc/tiqr-client; do \
-		rmdir "$(ROOT)/$$folder" 2>/dev/null || true; done
+	@for folder in libexec share share/doc; do \
+		find "$(ROOT)/$$folder/tiqr-client" -type d -empty -delete 2>/dev/null || true; done
 
 deb: build
 	@scripts/install-packages deb
@@ -83,6 +86,10 @@ lint: $(VENV)
 	$(VENV)/bin/ruff check . $(PYTHON_SCRIPTS)
 	$(VENV)/bin/ruff format --check . $(PYTHON_SCRIPTS)
 	$(VENV)/bin/mypy $(PYTHON_SCRIPTS) docs/examples
+	@scripts/install-packages lint
+	@# A Node.js that is not Debian's would not find Debian's modules.
+	NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config Tests/Extension/eslintrc.json --format unix Resources/extension
+	tsc --project Tests/Extension
 
 format: $(VENV)
 	swift format --in-place --recursive --parallel Package.swift Plugins Sources Tests

@@ -100,8 +100,9 @@ let package: Package = Package(
         .target(
             name: "Fuzz",
             dependencies: [
-                "CodeSources", "Cryptography", "Encodings", "Inventory", "JSONCoding", "Keystore", "OCRA", "POSIX",
-                "PictureFormats", "QRReader", "QRWriter", "SafeText", "SealedToken", "TiqrProtocol", "UAF", "WebAuthn",
+                "Browser", "CodeSources", "Consent", "Cryptography", "Encodings", "Inventory", "JSONCoding", "Keystore",
+                "OCRA", "POSIX", "PictureFormats", "QRReader", "QRWriter", "SafeText", "SealedToken", "TiqrProtocol",
+                "UAF", "WebAuthn",
             ],
             path: "Tests/Fuzz", exclude: ["pictures.py"], swiftSettings: strict),
 
@@ -122,8 +123,8 @@ let package: Package = Package(
         module(
             "CLI", in: .frontEnds,
             uses: [
-                "Notifications", "TerminalUI", "Wording", "Checkup", "Setup", "Agent", "Flows", "Syncing", "Session",
-                "Consent", "Unlocking", "Inventory", "CodeSources", "Settings", "Conformance", "SealedToken",
+                "Notifications", "TerminalUI", "Wording", "Checkup", "Setup", "Browser", "Agent", "Flows", "Syncing",
+                "Session", "Consent", "Unlocking", "Inventory", "CodeSources", "Settings", "Conformance", "SealedToken",
                 "UMFACore", "WebAuthn", "UAF", "SigningKeys", "TiqrClient", "TiqrProtocol", "OCRA", "Keystore",
                 "QRWriter", "PictureFormats", "Devices", "Desktop", "HTTPTransport", "Cryptography", "JSONCoding",
                 "POSIX", "SafeText", "Encodings", "Failures", "Product",
@@ -131,8 +132,8 @@ let package: Package = Package(
         module(
             "Notifications", in: .frontEnds,
             uses: [
-                "Wording", "Setup", "Agent", "Flows", "Session", "Consent", "Unlocking", "CodeSources", "Keystore",
-                "Desktop", "Cryptography", "POSIX", "SafeText",
+                "Wording", "Setup", "Browser", "Agent", "Flows", "Session", "Consent", "Unlocking", "CodeSources",
+                "Keystore", "Desktop", "Cryptography", "JSONCoding", "POSIX", "SafeText", "Failures",
             ]),
         module(
             "TerminalUI", in: .frontEnds,
@@ -151,22 +152,29 @@ let package: Package = Package(
         module(
             "Wording", in: .application,
             uses: [
-                "Checkup", "Setup", "Flows", "Syncing", "Consent", "Unlocking", "Inventory", "CodeSources", "Settings",
-                "Conformance", "SealedToken", "UMFACore", "WebAuthn", "UAF", "SigningKeys", "TiqrClient",
+                "Checkup", "Setup", "Browser", "Flows", "Syncing", "Consent", "Unlocking", "Inventory", "CodeSources",
+                "Settings", "Conformance", "SealedToken", "UMFACore", "WebAuthn", "UAF", "SigningKeys", "TiqrClient",
                 "TiqrProtocol", "Keystore", "PictureFormats", "Camera", "Devices", "Desktop", "HTTPTransport",
                 "Cryptography", "JSONCoding", "POSIX", "SafeText", "Encodings", "Failures", "Product",
             ], plugins: ["Catalogs"]),
         module(
             "Checkup", in: .application,
             uses: [
-                "Setup", "Agent", "Flows", "Unlocking", "Inventory", "CodeSources", "Keystore", "Devices", "Desktop",
-                "POSIX", "Failures",
+                "Setup", "Browser", "Agent", "Flows", "Consent", "Unlocking", "Inventory", "CodeSources", "Keystore",
+                "Devices", "Desktop", "POSIX", "Failures",
             ]),
         module(
             "Setup", in: .application,
             uses: [
-                "Agent", "Flows", "Session", "Consent", "Unlocking", "Settings", "TiqrClient", "TiqrProtocol",
-                "Keystore", "Desktop", "HTTPTransport", "JSONCoding", "POSIX", "Encodings", "Failures", "Product",
+                "Browser", "Agent", "Flows", "Session", "Consent", "Unlocking", "Settings", "TiqrClient",
+                "TiqrProtocol", "Keystore", "Desktop", "HTTPTransport", "JSONCoding", "POSIX", "Encodings", "Failures",
+                "Product",
+            ]),
+        module(
+            "Browser", in: .application,
+            uses: [
+                "Consent", "CodeSources", "TiqrClient", "Keystore", "Desktop", "Cryptography", "JSONCoding", "POSIX",
+                "Encodings", "Failures", "Product", "CZlib",
             ]),
         module(
             "Agent", in: .application,
@@ -190,7 +198,7 @@ let package: Package = Package(
             "Consent", in: .application,
             uses: [
                 "Inventory", "CodeSources", "WebAuthn", "UAF", "SigningKeys", "TiqrClient", "TiqrProtocol", "Keystore",
-                "HTTPTransport", "POSIX", "Failures",
+                "Desktop", "HTTPTransport", "Cryptography", "POSIX", "Encodings", "Failures", "Product",
             ]),
         module(
             "Unlocking", in: .application,

@@ -14,8 +14,8 @@ _tiqr_client() {
         'setup '*) options='--undo' ;;
         'app '*) options='--lock-after --watch' ;;
         'enroll '*) options='--name --pin --no-pin --replace --clipboard --screen --tmux --camera --delay --camera-device --pick --secret-file --expect --batch --jobs' ;;
-        'auth '*) options='--identity --offline --change-pin --new-pin-file --clipboard --screen --tmux --camera --delay --camera-device --pick --wrong-response --expect --batch --jobs' ;;
-        'open '*) options='--notify --expire-after --name --pin --no-pin --replace --identity --pause --delete-source --clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
+        'auth '*) options='--identity --offline --any-page --change-pin --new-pin-file --clipboard --screen --tmux --camera --delay --camera-device --pick --wrong-response --expect --batch --jobs' ;;
+        'open '*) options='--notify --expire-after --name --pin --no-pin --replace --identity --any-page --pause --delete-source --from-browser --clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
         'watch '*) options='--clipboard --notify --expire-after' ;;
         'scan '*) options='--clipboard --screen --tmux --camera --delay --camera-device --pick' ;;
         'list '*) options='--removed' ;;
@@ -54,10 +54,11 @@ _tiqr_client() {
         'sealed respond '*) options='--authorize-url --token-url --client-id --user-handle --redirect-uri --query-exchange' ;;
     esac
     case $command in
-        '') words='setup app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd slot key-file rekey backup restore recover sync config check import ocra qr completions help uaf webauthn umfa sealed' ;;
-        'help ') words='setup app enroll auth open watch scan list show rename remove history desktop init status doctor unlock lock passwd slot key-file rekey backup restore recover sync config check import ocra qr completions help uaf webauthn umfa sealed all options' ;;
+        '') words='setup app enroll auth open watch scan list show rename remove history desktop browser init status doctor unlock lock passwd slot key-file rekey backup restore recover sync config check import ocra qr completions help uaf webauthn umfa sealed' ;;
+        'help ') words='setup app enroll auth open watch scan list show rename remove history desktop browser init status doctor unlock lock passwd slot key-file rekey backup restore recover sync config check import ocra qr completions help uaf webauthn umfa sealed all options' ;;
         'completions ') words='bash zsh fish' ;;
         'desktop ') words='install remove' ;;
+        'browser ') words='install remove trust distrust only host' ;;
         'slot ') words='list add remove' ;;
         'key-file ') words='add list remove' ;;
         'config ') words='list set unset' ;;

@@ -138,7 +138,7 @@ import TiqrClient
 
 extension Walk<LoginFlow.Outcome> {
     fileprivate var acceptedUser: String? {
-        if case .accepted(let success) = outcome { success.identity.user.description } else { nil }
+        if case .accepted(let success, _) = outcome { success.identity.user.description } else { nil }
     }
 
     fileprivate var response: String? { if case .response(let digits, _, _) = outcome { digits } else { nil } }

@@ -89,11 +89,11 @@ class Sway(Desktop):
         assert self.launch("dbus-send", "--print-reply", *call, *values).wait() == 0
 
 
-# Chromium would otherwise look for updates and the like. With these it resolves no name at all.
+# Chromium would otherwise look for updates and the like. With these it resolves no name but this machine's.
 QUIET_BROWSER = [
     "--no-first-run",
     "--disable-background-networking",
     "--disable-component-update",
     "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]

@@ -22,12 +22,17 @@ class Dunst(SessionBus):
         with self.log.open("w") as log:
             self.dunst = self.launch("dunst", "-print", "-config", client.file("dunstrc", settings), stdout=log)
         self.wait_for_service(SERVICE)
+        self.forgotten = 0
 
     @property
     def notifications(self):
-        """All that were ever shown."""
+        """All that were shown since `forget`."""
         pattern = r"summary: '(?P<summary>.*?)'\n\tbody: '(?P<body>.*?)'\n.*?\n\tid: (?P<id>\d+)\n(?P<rest>.*?)\n}"
-        return [match.groupdict() for match in re.finditer(pattern, self.log.read_text(), re.DOTALL)]
+        return [match.groupdict() for match in re.finditer(pattern, self.log.read_text(), re.DOTALL)][self.forgotten :]
+
+    def forget(self):
+        self.control("close-all")
+        self.forgotten += len(self.notifications)
 
     def expect(self, summary, number=1):
         def matching():

@@ -1,11 +1,14 @@
 """Installing, the generated files, and the libraries."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
+import zipfile
 
 import pytest
+from browsers import install
 from codes import LOGIN, encoded, picture, texts
 from harness import BIN, ROOT, Tmux
 
@@ -56,11 +59,19 @@ def test_install_and_uninstall(client, tmp_path):
     make("install", f"DESTDIR={stage}", "PREFIX=/opt/a b")
     client.program = stage / "opt/a b/bin/tiqr-client"
     assert texts(client, "-", input=encoded(picture(LOGIN))) == [LOGIN]
+    assert str(stage) in install(client, ".config/vivaldi")["browsers"][0]["left"]
     libraries = subprocess.check_output(["ldd", client.program], text=True)
     assert "libcurl" in libraries and not re.search("swift|zbar|libpng|microhttpd", libraries)
     assert b".symtab" not in subprocess.check_output(["readelf", "-S", client.program])
     make("uninstall", f"DESTDIR={stage}", "PREFIX=/opt/a b")
     assert not [file for file in stage.rglob("*") if file.is_file()]
+
+
+def test_files_for_the_stores(tmp_path):
+    subprocess.run([ROOT / "scripts" / "pack-extension", tmp_path], check=True)
+    chrome, firefox = (json.loads(zipfile.ZipFile(path).read("manifest.json")) for path in sorted(tmp_path.iterdir()))
+    assert list(chrome["background"]) == ["service_worker"] and list(firefox["background"]) == ["scripts"]
+    assert "key" not in chrome | firefox and "browser_specific_settings" in firefox.keys() - chrome.keys()
 
 
 def test_version_lists_the_bundled_libraries(client):

@@ -14,7 +14,7 @@ from steps import LIST, users
 
 MEDIA_KEYS = "org.gnome.settings-daemon.plugins.media-keys"
 STORE = "org.freedesktop.impl.portal.PermissionStore"
-STEPS = ["unlock", "recovery", "backup", "links", "key", "screenshots", "practice"]
+STEPS = ["unlock", "recovery", "backup", "links", "key", "screenshots", "browser", "practice"]
 
 
 def done(client):
@@ -68,6 +68,19 @@ def test_without_a_desktop_the_rest_is_done_once_and_undone(newcomer, mock):
     newcomer.fails(4, "locked", "list")
 
 
+def test_browser_step_is_offered_where_there_is_one_and_undone(client, gnome):
+    (client.home / ".config/chromium").mkdir(parents=True)
+    assert "browser" not in done(client)
+    terminal = skip_to_the_key(client).expect("Bind a key", "n").expect("take screenshots", "n")
+    terminal.expect("browser extension?", "").expect("Start it again").expect("practice login", "n")
+    assert terminal.finish() == 0 and "browser" in done(client)
+    client.ok("browser", "only", "ann", "on")
+    assert "browser" in client.ok("setup", "--undo")["undone"] and not list(
+        (client.home / ".config/chromium").iterdir()
+    )
+    assert client.ok("show", "ann")["identity"]["browserOnly"] is False
+
+
 def test_asking_every_time_is_a_choice_and_a_lock_ends_the_proof(newcomer, start):
     logind = start(Logind(newcomer))
     terminal = newcomer.terminal("setup").expect("[1-3]", "2")
@@ -110,7 +123,8 @@ def test_gnome_gets_a_free_key_and_the_permission(client, gnome):
     lookup = [STORE, "/" + STORE.replace(".", "/"), f"{STORE}.Lookup", "screenshot", "screenshot"]
     assert "{'tiqr-client': ['yes']}" in gnome.call(*lookup) and client.ok("doctor")
 
-    assert client.ok("setup", "--undo")["undone"] == ["key", "screenshots", "links"] and done(client) == ["unlock"]
+    assert client.ok("setup", "--undo")["undone"] == ["key", "screenshots", "links"]
+    assert done(client) == ["unlock", "browser"]
     assert tool(client, "gsettings", "get", MEDIA_KEYS, "custom-keybindings") == f"['{theirs}']"
     assert "tiqr-client" not in gnome.call(*lookup) and not (client.home / ".config/mimeapps.list").exists()
 

@@ -1,10 +1,13 @@
+import Browser
 import CodeSources
+import Consent
 import Cryptography
 import Encodings
 import Inventory
 import JSONCoding
 import Keystore
 import OCRA
+import POSIX
 import PictureFormats
 import QRReader
 import QRWriter
@@ -43,7 +46,7 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
     }
 
     package static let all: [FuzzTarget] = [
-        link, prose, metadata, reply, suite, backup, picture, decoder, text, uaf, webauthn,
+        link, prose, metadata, reply, suite, backup, picture, decoder, text, uaf, webauthn, browser,
     ]
 
     static let link: FuzzTarget = FuzzTarget(
@@ -108,6 +111,28 @@ package struct FuzzTarget: Sendable, CustomStringConvertible {
         let saysYes = input.trimmed.elementsEqual("OK".utf8) || code.flatMap { Int($0) } == 1
         return (ServerReply(status: 200, body: input) != .accepted || saysYes)
             && ServerReply(status: 403, body: input) != .accepted
+    }
+
+    /// All that a browser writes to the host. Pictures have targets of their own.
+    static let browser: FuzzTarget = FuzzTarget(
+        "browser", refusals: [MessageError.self, SourceError.self, PageError.self],
+        samples: ["tiqrauth://ann@idp/0da1c51c/18675041be/sp/2", "tiqrenroll://https://idp/m?key=ab"].map { link in
+            let json = #"{"origin":"https://idp","topFrame":true,"contentType":"text/html","code":"\#(link)"}"#.bytes
+            return UInt32(json.count).littleEndianBytes + json
+        }
+    ) { input in
+        let (reading, writing) = try Descriptor.pipe()
+        // More would fill the pipe.
+        try writing.write(Bytes(input.prefix(4096)))
+        _ = consume writing
+        var pipe = NativePipe(input: reading, output: .standardError)
+        while let json = try pipe.receive() {
+            let message = try PageMessage(parsing: json)
+            guard !message.code.asciiLowercased.containsBytes("data:") else { continue }
+            let delivery = try message.delivery()
+            guard delivery.links.count == 1, delivery.arrival.page == message.page else { return false }
+        }
+        return true
     }
 
     static let suite: FuzzTarget = FuzzTarget(

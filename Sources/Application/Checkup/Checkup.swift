@@ -1,5 +1,7 @@
 import Agent
+import Browser
 import CodeSources
+import Consent
 import Desktop
 import Devices
 import Failures
@@ -42,6 +44,8 @@ package struct Checkup {
         case terminal(path: String?)
         case desktopEntries(missingProgram: String?)
         case key(String, obstacle: (any Error)?)
+        case browser(KnownBrowser, obstacle: BrowserError?)
+        case browserOnly(accounts: Int, mayWork: Bool)
         case keyring(LoginKeyring.Availability)
         case tpm(Result<TPM.Status, any Error>)
         case securityKey(Result<SecurityKey, any Error>)
@@ -52,7 +56,8 @@ package struct Checkup {
                 .backup(0),
                 .cache(true), .scanner(true), .clipboard(.success), .screen(.tool), .screen(.portal),
                 .watching(.success), .notifications(nil), .pinentry(true), .terminal(.some), .keyring(.unlocked),
-                .keyring(.locked), .securityKey(.success), .desktopEntries(nil), .key(_, nil):
+                .keyring(.locked), .securityKey(.success), .desktopEntries(nil), .key(_, nil), .browser(_, nil),
+                .browserOnly(_, true):
                 .ok
             case .tpm(.success(let status)): status.isLockedOut ? .warning : .ok
             case .safetyCopy(nil, let isWhole): isWhole ? .ok : .warning
@@ -66,6 +71,9 @@ package struct Checkup {
     package private(set) var findings: [Finding] = []
     /// Set if the keystore is damaged or cannot be opened, or the key that `setup` has bound would not work.
     package private(set) var failure: (any Error)?
+
+    /// Nil unless the keystore has opened.
+    private var browserOnlyAccounts: Int?
 
     /// `unlock` gives the keystore, or throws an error with the code `locked` if it cannot be asked for.
     package init(_ access: KeystoreAccess, unlock: () throws -> Keystore?) throws {
@@ -92,11 +100,20 @@ package struct Checkup {
             let missing = programs.first { !Files.isProgram($0) && Environment.find(program: $0) == nil }
             findings.append(.desktopEntries(missingProgram: missing))
         }
+        findings += browserFindings
         if let keys = Setup.boundKeys {
             let obstacle = Self.obstacleToKey
             findings.append(.key(keys, obstacle: obstacle))
             failure = failure ?? obstacle
         }
+    }
+
+    private var browserFindings: [Finding] {
+        guard let installation = try? BrowserInstallation() else { return [] }
+        let hosts = installation.browsers.map { Finding.browser($0, obstacle: installation.obstacle(in: $0)) }
+        let accounts = browserOnlyAccounts ?? BrowserOnly.count
+        return hosts
+            + (accounts == 0 ? [] : [.browserOnly(accounts: accounts, mayWork: hosts.contains { $0.verdict == .ok })])
     }
 
     private static var obstacleToKey: (any Error)? {
@@ -142,6 +159,9 @@ package struct Checkup {
 
     private mutating func examineRecords(of keystore: Keystore) throws {
         let inventory = try Inventory(keystore)
+        browserOnlyAccounts = try inventory.entries.compactMap(\.identity).count {
+            try BrowserOnly($0, in: keystore).isOn
+        }
         findings.append(.records(whole: inventory.entries.count, damaged: inventory.damaged))
         findings.append(.index(missing: try keystore.read { try $0.unindexedCount() }))
         findings.append(.enrollments(unconfirmed: inventory.entries.count { !$0.record.isConfirmed }))

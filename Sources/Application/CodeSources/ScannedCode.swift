@@ -34,6 +34,18 @@ extension ScannedCode {
         self.init(text: String(utf8: payload) ?? String(String.UnicodeScalarView(payload.map(Unicode.Scalar.init))))
     }
 
+    /// For what a web page gives. Unlike a `CodeSource`, it can name no file.
+    package init(linkOrDataURI text: String) throws {
+        let bytes = text.bytes[...]
+        guard DataURI.starts(bytes) else {
+            try self.init(link: text)
+            return
+        }
+        let codes = try PictureReader.scan(DataURI.picture(in: bytes), nil).tiqrCodes(of: nil)
+        guard let only = codes.first, codes.count == 1 else { throw SourceError.severalFit(codes.compactMap(\.link)) }
+        self = only
+    }
+
     /// Fails unless the text is a Tiqr link.
     package init(link text: String) throws {
         do { self.init(text: text, link: try TiqrLink(text)) } catch let error as LinkError {

@@ -2,7 +2,7 @@ import CodeSources
 import TiqrProtocol
 
 /// How a code came.
-package enum Arrival: Sendable {
+package enum Arrival: Sendable, Equatable {
     /// The caller gave the link or the file on the command line, or as a line of a batch.
     case named
     /// A person pasted or picked it when asked.
@@ -13,9 +13,13 @@ package enum Arrival: Sendable {
     case watched
     /// A browser or another program handed it over.
     case clicked
+    /// The browser extension has reported it, with the page that shows it.
+    case shown(Page)
+
+    package var page: Page? { if case .shown(let page) = self { page } else { nil } }
 
     /// Whether codes that have been answered are passed over. Testers replay a link that they name on purpose.
-    package var passesOverSpentCodes: Bool { self == .found || self == .watched }
+    package var passesOverSpentCodes: Bool { self == .found || self == .watched || page != nil }
 }
 
 /// The Tiqr codes of one source, and how they came.
@@ -46,7 +50,7 @@ extension Attendance {
         case _ where takesCodesFromAnywhere: .always
         case .named: .unlessUnattended
         case .pasted, .found: .unlessWaived
-        case .watched, .clicked: .always
+        case .watched, .clicked, .shown: .always
         }
     }
 }

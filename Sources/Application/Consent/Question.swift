@@ -13,9 +13,9 @@ package enum Question: Sendable {
     case enroll(PreparedEnrollment, hasPIN: Bool)
     /// The identity that is being replaced has one.
     case enrollWithoutPIN
-    case logIn(PreparedLogin)
-    case logInAndChangePIN(PreparedLogin)
-    case showResponse(PreparedLogin)
+    case logIn(PreparedLogin, Assurance)
+    case logInAndChangePIN(PreparedLogin, Assurance)
+    case showResponse(PreparedLogin, Assurance)
     case remove(InventoryEntry, forever: Bool)
     case recover(Inspection.Trouble, keystore: String)
     /// After a change of key, for a slot through which old copies still lead to the new one.

@@ -16,6 +16,8 @@ package struct LoginFlow: Sendable {
         package var identity: String?
         package var isOffline: Bool = false
         package var changesPIN: Bool = false
+        /// Answers also for a browser-only identity. It is then always a question.
+        package var allowsAnyPage: Bool = false
         /// Set for a batch. It offers a choice of identity only if it asks about each login, and tries a wrong PIN once.
         package var isOneOfMany: Bool = false
 
@@ -23,7 +25,7 @@ package struct LoginFlow: Sendable {
     }
 
     package enum Outcome: Sendable {
-        case accepted(TiqrClient.Success)
+        case accepted(TiqrClient.Success, notice: Caution?)
         /// For the user to type into the page. `rival` is the account's secret to try if the page refuses it.
         case response(String, of: Identity, rival: Identity?)
     }
@@ -32,36 +34,47 @@ package struct LoginFlow: Sendable {
     private let attendance: Attendance
     private var request: Request
     private let canChoose: Bool
+    private let admission: Admission
     private let gate: AccountGate?
     /// An offline response passes through no transport, so `--wrong-response` is applied to it here.
     private let showsWrongResponse: Bool
 
     package init(_ request: Request, in keystore: Keystore, flows: Flows) throws {
+        if request.allowsAnyPage, let obstacle = flows.attendance.obstacle { throw PageError.nobodyToWarn(obstacle) }
         var client = flows.client(for: keystore)
         if request.isOneOfMany { client.keepLookups() }
         self.client = client
         attendance = flows.attendance
         self.request = request
         canChoose = try request.isOneOfMany ? attendance.asks(about: request.arrival) : attendance.canAsk
+        admission = Admission(keystore: keystore, page: request.arrival.page, allowsAnyPage: request.allowsAnyPage)
         gate = request.isOneOfMany ? AccountGate() : nil
         showsWrongResponse = flows.tampering.sendsWrongResponse
     }
 
     /// Whether each login is a question.
-    package var asks: Bool { get throws { try attendance.asks(about: request.arrival) } }
+    package var asks: Bool { get throws { try request.allowsAnyPage || attendance.asks(about: request.arrival) } }
+
+    /// Throws what `start` would if no identity fits the code and its page, and asks nothing.
+    package func vet(_ challenge: AuthenticationChallenge) throws { _ = try candidates(for: challenge) }
 
     package func start(_ challenge: AuthenticationChallenge) -> Step<Outcome> {
         .work(.findingIdentity) { _ in
-            let candidates = try client.candidates(for: challenge)
+            let candidates = try candidates(for: challenge)
             let choose: Step<Outcome>.Next = { try identify(among: candidates, for: challenge) }
             return candidates.damaged > 0 ? .warn(.damagedRecordMayFit, choose) : try choose()
         }
     }
 
+    private func candidates(for challenge: AuthenticationChallenge) throws -> Candidates {
+        try admission.narrow(client.candidates(for: challenge))
+    }
+
     private func identify(among candidates: Candidates, for challenge: AuthenticationChallenge) throws -> Step<Outcome>
     {
         @Sendable func proceed(as identity: Identity) throws -> Step<Outcome> {
-            try approve(
+            try admission.check(identity)
+            return try approve(
                 client.prepare(challenge, as: identity, isNamed: request.identity == identity.id, among: candidates))
         }
         guard request.identity == nil, candidates.needsChoice, canChoose else {
@@ -78,7 +91,7 @@ package struct LoginFlow: Sendable {
             return .setback(error, [.offline: { try approveOffline(login) }])
         }
         try gate?.check(login)
-        return try .approving(.logIn(login), asks: asks, others: otherAnswers(to: login)) {
+        return try .approving(.logIn(login, admission.assurance), asks: asks, others: otherAnswers(to: login)) {
             try gather(for: login) { send(login, $0) }
         }
     }
@@ -89,13 +102,15 @@ package struct LoginFlow: Sendable {
         var changing = self
         changing.request.changesPIN = true
         others[.changePIN] = { [changing] in
-            .ask(.logInAndChangePIN(login), yes: { try changing.gather(for: login) { changing.send(login, $0) } })
+            .ask(
+                .logInAndChangePIN(login, admission.assurance),
+                yes: { try changing.gather(for: login) { changing.send(login, $0) } })
         }
         return others
     }
 
     private func approveOffline(_ login: PreparedLogin) throws -> Step<Outcome> {
-        try .approving(.showResponse(login), asks: asks) {
+        try .approving(.showResponse(login, admission.assurance), asks: asks) {
             try gather(for: login) { respondOffline(login, $0) }
         }
     }
@@ -137,7 +152,10 @@ package struct LoginFlow: Sendable {
             func commit() throws -> TiqrClient.Success {
                 try client.commit(login, choices: choices, cancellation: cancellation)
             }
-            do { return .done(.accepted(try gate?.pass(login, commit) ?? commit())) } catch {
+            do {
+                let success = try gate?.pass(login, commit) ?? commit()
+                return .done(.accepted(success, notice: admission.noteLogin(of: success.identity)))
+            } catch {
                 return .setback(error, recoveries(from: error, login, choices))
             }
         }

@@ -50,6 +50,14 @@ extension Flows {
         return keystore
     }
 
+    /// Nil unless a file or a remembered key opens it, with nothing to ask or to warn of.
+    package func keystoreOpeningAtOnce() throws -> Keystore? {
+        guard case .work(_, let open) = existingKeystore(), case .done(let keystore) = try open(Cancellation()) else {
+            return nil
+        }
+        return keystore
+    }
+
     /// Whether opening it would start with a prompt, so that a lock screen can show that at once.
     package var asksBeforeOpening: Bool {
         guard !access.hasCredentialFiles, access.unlockedUntil == nil, let file = try? KeystoreFile.open(access.path)

@@ -106,6 +106,8 @@ package enum Caution: Sendable {
     case oldSlotsStay([SlotSummary])
     case oldCopiesStay(paths: [String])
     case syncPassphraseStays
+    case nowBrowserOnly
+    case browserOnlyNotSaved(any Error)
 
 }
 

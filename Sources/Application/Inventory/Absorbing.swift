@@ -38,7 +38,7 @@ extension Join.Joined {
     func differs(from old: Record?) -> Bool {
         guard let old, !hasTheirSecret else { return true }
         return record.versions != old.versions || record.name != old.name || record.standing != old.standing
-            || record.isConfirmed != old.isConfirmed
+            || record.isConfirmed != old.isConfirmed || record.trust != old.trust
     }
 }
 

@@ -21,6 +21,7 @@ package enum Join {
         }
         reviveCircles(in: &joined, mine, others)
         shareNames(in: &joined, among: ours + theirs)
+        shareTrust(in: &joined, among: ours + theirs)
         return joined
     }
 
@@ -36,6 +37,7 @@ package enum Join {
         let moved = their.standingOrder > mine.standingOrder ? their : mine
         record.standing = moved.standing
         record.versions.movedAt = moved.versions.movedAt
+        record.trust = Trust(of: [mine, their])
         record.isConfirmed = mine.isConfirmed || their.isConfirmed
         let life = max(mine.versions.life, their.versions.life)
         record.versions.life = life
@@ -65,6 +67,11 @@ package enum Join {
         let named = all.filter { $0.versions.namedAt != nil }
         let latest = Dictionary(named.map { ($0.subject, $0) }) { $1.nameOrder > $0.nameOrder ? $1 : $0 }
         for (id, each) in joined { latest[each.record.subject].map { joined[id]?.record.takeName(of: $0) } }
+    }
+
+    private static func shareTrust(in joined: inout [String: Joined], among all: [Record]) {
+        let bySubject = Dictionary(grouping: all.filter { $0.trust != nil }, by: \.subject)
+        for (id, each) in joined { joined[id]?.record.trust = bySubject[each.record.subject].flatMap(Trust.init) }
     }
 
     private static func byID(_ records: [Record]) -> [String: Record] {

@@ -119,16 +119,19 @@ package struct Merge: Sendable {
         return try insert(record, secret: secret, beside: line, into: records)
     }
 
-    /// Takes a name or PIN that was set after the keystore's. Returns whether it has taken the file's secret.
+    /// Takes a name, PIN or origin that was set after the keystore's. Returns whether it has taken the file's secret.
     private mutating func takeLaterChanges(of incoming: Record, secret: UnsafeRawBufferPointer, in records: Transaction)
         throws -> Bool
     {
-        guard let stored = try records.record(id: incoming.id), stored.versions != incoming.versions else {
+        guard let stored = try records.record(id: incoming.id),
+            stored.versions != incoming.versions || stored.trust != incoming.trust
+        else {
             return false
         }
         // A restore leaves the order of the secrets alone, and what neither side has dated.
         var offered = incoming.versions.secretAt == nil ? stored : incoming
         offered.name = incoming.versions.namedAt == nil ? stored.name : incoming.name
+        offered.trust = incoming.trust
         offered.standing = stored.standing
         offered.versions = stored.versions
         offered.versions.secretAt = incoming.versions.secretAt ?? stored.versions.secretAt

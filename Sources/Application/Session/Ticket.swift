@@ -13,18 +13,24 @@ package struct Ticket: Sendable, Codable {
 
     var codes: [Code]
     let passesOverSpentCodes: Bool
+    /// Of the page that shows the code, if the extension has reported it.
+    let origin: String?
     /// How long its question may take. Nil in a terminal, where it stays until it is answered.
     let seconds: Int?
 
     package init(_ delivery: Delivery, seconds: Int?) {
         codes = delivery.links.prefix(Self.mostCodes).map { Code(link: $0.fingerprint, account: $0.accountFingerprint) }
         passesOverSpentCodes = delivery.arrival.passesOverSpentCodes
+        origin = delivery.arrival.page?.origin
         self.seconds = seconds
     }
 
     /// A page shows one code at a time, so a newer code for the same account means that this one is gone.
+    ///
+    /// A code from elsewhere may be a relay's, so it never takes the place of one whose page is known.
     func givesWay(to newer: Ticket) -> Bool {
-        !Set(codes.compactMap(\.account)).isDisjoint(with: newer.codes.compactMap(\.account))
+        (origin == nil || origin == newer.origin)
+            && !Set(codes.compactMap(\.account)).isDisjoint(with: newer.codes.compactMap(\.account))
     }
 }
 

@@ -1,3 +1,4 @@
+import Browser
 import Desktop
 import Flows
 import Keystore
@@ -46,10 +47,17 @@ package struct Setup: Sendable {
     /// It asks nothing and changes nothing.
     package func state(of step: SetupStep) -> SetupState {
         do {
-            switch step {
-            case .unlock, .recovery, .backup: return try keystoreState(of: step)
-            case .links, .key, .screenshots, .practice:
-                return try DesktopKind.current.map { try state(of: step, on: $0) } ?? .noDesktop
+            return switch step {
+            case .unlock: try keystoreFile.map(unlockingState) ?? .noKeystore
+            case .recovery:
+                try keystoreFile.map { $0.has(.recovery) ? .hasRecoveryCode : .noRecoveryCode } ?? .needsKeystore
+            case .backup:
+                try keystoreFile.map { try $0.hasSyncFolder ? .hasSyncFolder : .noSyncFolder } ?? .needsKeystore
+            case .links: try onDesktop { _ in try DesktopEntries().isInstalled ? .linksHandled : .linksNotHandled }
+            case .key: try onDesktop(keyState)
+            case .screenshots: try onDesktop { _ in try screenshotState() }
+            case .browser: try onDesktop { _ in try browserState() }
+            case .practice: try onDesktop { _ in SetupNotes.load().hasPractised ? .practised : .notPractised }
             }
         } catch { return .failing(error) }
     }
@@ -91,38 +99,39 @@ package struct Setup: Sendable {
 
     package func notePractice() throws { try SetupNotes.change { $0.hasPractised = true } }
 
-    private func keystoreState(of step: SetupStep) throws -> SetupState {
-        guard let file = try KeystoreFile.open(flows.access.path, isPassive: true) else {
-            return step == .unlock ? .noKeystore : .needsKeystore
-        }
-        switch step {
-        case .recovery: return file.has(.recovery) ? .hasRecoveryCode : .noRecoveryCode
-        case .backup: return try file.hasSyncFolder ? .hasSyncFolder : .noSyncFolder
-        default:
-            if flows.access.hasCredentialFiles || flows.unlockOptions.command != nil || file.has(.keyring) {
-                return .neverAsks
-            }
-            return try Settings.load().rememberSeconds == nil
-                ? .asksEveryTime(byChoice: SetupNotes.load().asksEveryTimeByChoice) : .asksOnce
-        }
+    private var keystoreFile: KeystoreFile? { get throws { try KeystoreFile.open(flows.access.path, isPassive: true) } }
+
+    private func onDesktop(_ state: (DesktopKind) throws -> SetupState) throws -> SetupState {
+        try DesktopKind.current.map(state) ?? .noDesktop
     }
 
-    private func state(of step: SetupStep, on desktop: DesktopKind) throws -> SetupState {
-        switch step {
-        case .links:
-            return try DesktopEntries().isInstalled ? .linksHandled : .linksNotHandled
-        case .key:
-            guard let table = desktop.shortcuts, let keys = try? table.boundKeys() ?? "" else {
-                return .keyByHand(desktop, isProved: SetupNotes.load().hasPractised)
-            }
-            return keys.isEmpty || Self.missingKeyProgram != nil ? .keyNotBound : .keyBound(keys)
-        case .screenshots:
-            let method = Screen.method
-            if case .tool = method { return .screenshotsNeedNoPermission }
-            if method == nil { throw DesktopError.cannotCapture(failedTool: nil, isX11: false) }
-            return ScreenshotPermission().isGranted ? .screenshotsAllowed : .screenshotsNotAllowed
-        default:
-            return SetupNotes.load().hasPractised ? .practised : .notPractised
+    private func unlockingState(of file: KeystoreFile) throws -> SetupState {
+        if flows.access.hasCredentialFiles || flows.unlockOptions.command != nil || file.has(.keyring) {
+            return .neverAsks
         }
+        return try Settings.load().rememberSeconds == nil
+            ? .asksEveryTime(byChoice: SetupNotes.load().asksEveryTimeByChoice) : .asksOnce
+    }
+
+    private func keyState(on desktop: DesktopKind) -> SetupState {
+        guard let table = desktop.shortcuts, let keys = try? table.boundKeys() ?? "" else {
+            return .keyByHand(desktop, isProved: SetupNotes.load().hasPractised)
+        }
+        return keys.isEmpty || Self.missingKeyProgram != nil ? .keyNotBound : .keyBound(keys)
+    }
+
+    private func screenshotState() throws -> SetupState {
+        let method = Screen.method
+        if case .tool = method { return .screenshotsNeedNoPermission }
+        if method == nil { throw DesktopError.cannotCapture(failedTool: nil, isX11: false) }
+        return ScreenshotPermission().isGranted ? .screenshotsAllowed : .screenshotsNotAllowed
+    }
+
+    private func browserState() throws -> SetupState {
+        let installation = try BrowserInstallation()
+        let usable = installation.browsers.filter(\.mayReachHost)
+        if usable.isEmpty, let confined = installation.browsers.first { throw BrowserError.confined(confined) }
+        guard !usable.isEmpty else { return .noBrowser }
+        return usable.allSatisfy(installation.isRegistered) ? .extensionOffered : .extensionNotOffered
     }
 }

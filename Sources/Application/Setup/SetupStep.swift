@@ -8,6 +8,7 @@ package enum SetupStep: String, CaseIterable, Sendable {
     case links
     case key
     case screenshots
+    case browser
     case practice
 }
 
@@ -30,6 +31,9 @@ package enum SetupState: Sendable {
     case screenshotsNotAllowed
     case screenshotsAllowed
     case screenshotsNeedNoPermission
+    case noBrowser
+    case extensionNotOffered
+    case extensionOffered
     case notPractised
     case practised
     /// The step waits for a keystore.
@@ -41,7 +45,7 @@ package enum SetupState: Sendable {
         switch self {
         case .asksEveryTime(byChoice: true), .asksOnce, .neverAsks, .hasRecoveryCode, .hasSyncFolder, .linksHandled,
             .keyBound, .keyByHand(_, true),
-            .screenshotsAllowed, .screenshotsNeedNoPermission, .practised:
+            .screenshotsAllowed, .screenshotsNeedNoPermission, .noBrowser, .extensionOffered, .practised:
             true
         default: false
         }

@@ -1,4 +1,5 @@
 import Agent
+import Browser
 import Desktop
 import Keystore
 import POSIX
@@ -31,6 +32,8 @@ extension Setup {
             try table.unbind()
         }
         attempt(.screenshots, if: ScreenshotPermission().isGranted, ScreenshotPermission.withdraw)
+        let browsers = try BrowserInstallation()
+        attempt(.browser, if: browsers.isInstalled, browsers.remove)
         attempt(.links, if: entries.isInstalled || entries.startsAtLogin) {
             Agent().stopWatcher()
             try entries.remove()

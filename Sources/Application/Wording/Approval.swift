@@ -47,12 +47,14 @@ extension Question {
             Approval(
                 "Go on without a PIN?",
                 warnings: ["The stored identity has a PIN. Answer n to give the new one a PIN too."])
-        case .logIn(let login): Approval("Approve this login?", facts: login.facts)
-        case .logInAndChangePIN(let login):
+        case .logIn(let login, let assurance): Approval("Approve this login?", facts: login.facts).adding(assurance)
+        case .logInAndChangePIN(let login, let assurance):
             Approval(
                 "Approve this login, and change the PIN?", facts: login.facts,
-                warnings: ["The new PIN counts once the server accepts this login."])
-        case .showResponse(let login): Approval("Show the response for this login?", facts: login.facts)
+                warnings: ["The new PIN counts once the server accepts this login."]
+            ).adding(assurance)
+        case .showResponse(let login, let assurance):
+            Approval("Show the response for this login?", facts: login.facts).adding(assurance)
         case .recover(let trouble, let path):
             Approval(
                 "Recover it from its safety copy?", facts: [Fact("Keystore", "\(path)")],
@@ -133,9 +135,10 @@ extension Question {
     /// For a notification. The host is in the question, and nothing that a link says is shown, since desktops make addresses clickable.
     package var brief: Approval? {
         switch self {
-        case .logIn(let login): Approval("Log in at \(login.identity.host)?", facts: login.briefFacts)
-        case .showResponse(let login):
-            Approval("Show the response for \(login.identity.host)?", facts: login.briefFacts)
+        case .logIn(let login, let assurance):
+            Approval("Log in at \(login.identity.host)?", facts: login.briefFacts).adding(assurance)
+        case .showResponse(let login, let assurance):
+            Approval("Show the response for \(login.identity.host)?", facts: login.briefFacts).adding(assurance)
         default: nil
         }
     }

@@ -25,6 +25,7 @@ extension HistoryEvent {
         case .invalidUser: "unknown user"
         case .invalidRequest: "bad request"
         case .accountBlocked: "account blocked"
+        case .wrongOrigin: page.map { "refused, shown by \(DisplayText.brief($0))" } ?? "refused, not from the browser"
         case .refused: "refused"
         case .unexpectedReply: "strange reply"
         case .unreachable: "no connection"

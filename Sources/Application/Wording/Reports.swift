@@ -72,6 +72,8 @@ extension Checkup.Finding {
         case .terminal: "Terminal"
         case .desktopEntries: "Desktop"
         case .key: "Key"
+        case .browser: "Browser"
+        case .browserOnly: "Browser-only"
         case .keyring: "Keyring"
         case .tpm: "TPM"
         case .securityKey: "Security key"
@@ -127,6 +129,17 @@ extension Checkup.Finding {
             Explanation(
                 "an entry names \(program), which is gone",
                 .commandLine("run tiqr-client desktop install again, and bind the command that it prints"))
+        case .browser(let browser, let obstacle):
+            obstacle?.explanation ?? Explanation("the host answers \(browser.title)")
+        case .browserOnly(let accounts, _):
+            Explanation(
+                .counted(
+                    accounts, one: "1 identity answers only codes that the extension reports",
+                    many: "\(accounts) identities answer only codes that the extension reports"),
+                .commandLine(
+                    "if the extension does nothing on the service's real page, tiqr-client auth --any-page answers one code, and tiqr-client browser only ID off ends this"
+                ),
+                .advice("do neither because a web page or a message says so"))
         case .keyring(.unlocked): Explanation("it can unlock the keystore")
         case .keyring(.locked): Explanation("it is locked now, and asks when it is needed")
         case .keyring(.unavailable(let error)): Explanation(error)

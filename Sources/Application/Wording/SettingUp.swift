@@ -12,6 +12,7 @@ extension SetupStep {
         case .links: "Links"
         case .key: "Key"
         case .screenshots: "Screenshots"
+        case .browser: "Browser"
         case .practice: "Practice login"
         }
     }
@@ -37,6 +38,9 @@ extension SetupState {
         case .screenshotsNotAllowed: "tiqr-client has no permission for them"
         case .screenshotsAllowed: "tiqr-client may take them"
         case .screenshotsNeedNoPermission: "they need no permission here"
+        case .noBrowser: "there is none here that could use the extension"
+        case .extensionNotOffered: "without the extension, a phishing page's code is not noticed"
+        case .extensionOffered: "your browsers can reach tiqr-client through the extension"
         case .notPractised: "not done yet"
         case .practised: "it has worked"
         case .needsKeystore: "this needs a keystore first"
@@ -66,6 +70,12 @@ extension SetupState {
             Approval(
                 "Let tiqr-client take screenshots without asking?",
                 warnings: ["The key needs one to read the code. It is deleted at once, and sent nowhere."])
+        case .extensionNotOffered:
+            Approval(
+                "Set up the browser extension?",
+                warnings: [
+                    "It refuses a code that a phishing page shows, and makes a login one click. This adds files to your browsers' folders."
+                ])
         case .notPractised:
             Approval(
                 "Try a practice login?", warnings: ["It uses a server on this machine, and leaves no identity behind."])

@@ -1,4 +1,5 @@
 import Agent
+import Browser
 import CodeSources
 import Consent
 import Desktop
@@ -26,16 +27,17 @@ package final class DesktopLogins: Sendable {
     private let flows: Flows
     private let identity: String?
     private let lifetimeSeconds: Int
-    private let openTerminal: @Sendable ([ScannedCode]) throws -> Void
+    private let openTerminal: @Sendable (Delivery) throws -> Void
     private let agent: Agent = Agent()
     /// Only one is asked at a time.
     private let open: Mutex<Offer?> = Mutex(nil)
+
     private let answering: DispatchGroup = DispatchGroup()
 
     /// - Parameter identity: The id, name or user of the identity to use.
     package init(
         _ flows: Flows, identity: String?, lifetimeSeconds: Int,
-        openTerminal: @escaping @Sendable ([ScannedCode]) throws -> Void
+        openTerminal: @escaping @Sendable (Delivery) throws -> Void
     ) {
         var flows = flows
         flows.attendance = .inPerson
@@ -52,6 +54,27 @@ package final class DesktopLogins: Sendable {
         try reporting { try ask(about: Offer(read(), to: agent, seconds: lifetimeSeconds), awaitingTurn: true) }
     }
 
+    /// Asks about a page's code. A newer message withdraws the question, and so does the end of the input.
+    func answer(_ message: PageMessage, untilThereIsMoreOn input: Descriptor) throws -> Outcome {
+        var isWithdrawn: Bool { input.waitUntilReadable(milliseconds: 0) }
+        let (delivery, keystore): (Delivery, Keystore?)
+        do { (delivery, keystore) = try vet(message) } catch let refusal as PageError where !isWithdrawn {
+            // Pages have many pictures, so of all that can be wrong so far only a refusal is shown.
+            return try reporting { throw refusal }
+        }
+        guard !isWithdrawn else { throw Cancelled() }
+        let answered = Cancellation()
+        defer { answered.cancel() }
+        let ending = try answered.descriptor()
+        let offer = Offer(delivery, to: agent, seconds: lifetimeSeconds)
+        runInBackground {
+            _ = Descriptor.readable(among: [input, ending], milliseconds: nil)
+            if !answered.isCancelled { offer.cancel() }
+        }
+        let result = Result { try ask(about: offer, awaitingTurn: true, in: keystore) }
+        return try Self.isNews(result) ? reporting(result.get) : result.get()
+    }
+
     /// Offers each code that the watcher finds, until it is cancelled.
     package func serve(
         _ watcher: CodeWatcher, cancellation: Cancellation,
@@ -59,9 +82,7 @@ package final class DesktopLogins: Sendable {
     ) throws -> Never {
         try watcher.offer(to: agent, seconds: lifetimeSeconds, until: cancellation) { [self] offer in
             let result = Result { try ask(about: offer, awaitingTurn: false) }
-            // Nobody asked the watcher to look, so a code that has been used is no news.
-            if case .failure(SourceError.onlySpentCodes) = result { return }
-            log(Result { try reporting(result.get) })
+            if Self.isNews(result) { log(Result { try reporting(result.get) }) }
         }
     }
 
@@ -76,14 +97,29 @@ package final class DesktopLogins: Sendable {
         _ = try? NotificationService().show(.init(summary: summary.description, body: body.description))
     }
 
+    /// Where nobody asked us to look, a code that has been used is no news.
+    private static func isNews(_ result: Result<Outcome, any Error>) -> Bool {
+        if case .failure(SourceError.onlySpentCodes) = result { false } else { true }
+    }
+
+    /// Judges the page at once if the keystore opens unasked, so that a relay's code waits for no turn.
+    private func vet(_ message: PageMessage) throws -> (Delivery, Keystore?) {
+        let delivery = try message.delivery()
+        guard case .authentication(let challenge)? = delivery.links.first,
+            let keystore = try flows.keystoreOpeningAtOnce()
+        else { return (delivery, nil) }
+        try LoginFlow(.init(delivery.arrival), in: keystore, flows: flows).vet(challenge)
+        return (delivery, keystore)
+    }
+
     private func reporting(_ work: () throws -> Outcome) throws -> Outcome {
         let result = Result(catching: work)
         if let report = Self.report(of: result) { _ = try? NotificationService().show(report) }
         return try result.get()
     }
 
-    private func ask(about offer: Offer, awaitingTurn: Bool) throws -> Outcome {
-        var keystore: Keystore?
+    private func ask(about offer: Offer, awaitingTurn: Bool, in opened: Keystore? = nil) throws -> Outcome {
+        var keystore = opened
         open.withLock { $0 = offer }
         answering.enter()
         defer {
@@ -100,7 +136,7 @@ package final class DesktopLogins: Sendable {
         {
             let notifier = Notifier(service, for: offer)
             do {
-                flows = try flows.using(isPractice ? nil : inherited(by: offer))
+                flows = try flows.using(isPractice ? nil : keystore ?? inherited(by: offer))
                 let opened = try notifier.run(flows.requiredKeystore())
                 if !isPractice { keystore = opened }
                 delivery = try notifier.run(flows.using(opened).unspent(in: delivery)).delivery
@@ -111,7 +147,7 @@ package final class DesktopLogins: Sendable {
         }
         try offer.check()
 
-        try openTerminal(delivery.codes)
+        try openTerminal(delivery)
         return .handedOver
     }
 
@@ -140,8 +176,8 @@ package final class DesktopLogins: Sendable {
         }
         switch result {
         case .success(.handedOver), .failure(is Cancelled), .failure(is ConsentError): return nil
-        case .success(.login(.accepted(let success), _)):
-            return content("Logged in", [success.identity.loggedInMessage()])
+        case .success(.login(.accepted(let success, let notice), _)):
+            return content("Logged in", [success.identity.loggedInMessage()] + (notice?.explanation.sentences ?? []))
         case .success(.login(.response(let response, _, _), let cause)):
             let lines = cause.map { [Explanation($0).message.asSentence] } ?? []
             var report = content(
@@ -149,25 +185,7 @@ package final class DesktopLogins: Sendable {
                 lines + ["If the login page takes a one-time code, type \(response) there."])
             report.seconds = usualLifetimeSeconds
             return report
-        case .failure(let error):
-            let explanation = Explanation(error)
-            return content(
-                "Not logged in", [explanation.message.asSentence] + explanation.remedies.compactMap(\.words?.asSentence)
-            )
-        }
-    }
-}
-
-extension Remedy {
-    /// Nil where it takes a terminal's flags to say.
-    fileprivate var words: DisplayText? {
-        switch self {
-        case .advice(let text), .commandLine(let text): text
-        case .enrollFirst: "enrol first, with the service's enrolment code"
-        case .undoRemoval(let id): "tiqr-client recover \(id) brings it back"
-        case .restoreOrEnroll: "restore a backup, or enrol again"
-        case .nextSecret: "this account has another stored secret, which the next login tries; give the same code again"
-        default: nil
+        case .failure(let error): return content("Not logged in", Explanation(error).sentences)
         }
     }
 }

@@ -26,6 +26,7 @@ package enum FailureCode: String, Sendable, CaseIterable {
     case ambiguousSource = "ambiguous_source"
     case tooLarge = "too_large"
     case invalidMessage = "invalid_message"
+    case wrongOrigin = "wrong_origin"
     case locked
     case wrongCredential = "wrong_credential"
     case unknownIdentity = "unknown_identity"
@@ -59,7 +60,8 @@ package enum FailureCode: String, Sendable, CaseIterable {
         switch self {
         case .internal, .helperMissing, .cacheUnavailable: .thisProgram
         case .usage, .inputRequired, .fileExists: .call
-        case .unreadableSource, .noQRCode, .invalidLink, .wrongLinkKind, .ambiguousSource, .tooLarge, .invalidMessage:
+        case .unreadableSource, .noQRCode, .invalidLink, .wrongLinkKind, .ambiguousSource, .tooLarge, .invalidMessage,
+            .wrongOrigin:
             .input
         case .locked, .wrongCredential: .unlocking
         case .unknownIdentity, .ambiguousIdentity, .alreadyEnrolled: .identity

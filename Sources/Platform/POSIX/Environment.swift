@@ -30,6 +30,11 @@ package enum Environment {
         get throws(PathNotUTF8) { try baseFolder("XDG_CONFIG_HOME", default: ".config") }
     }
 
+    /// For what lasts, but belongs to this machine alone.
+    package static var stateFolder: String? {
+        get throws(PathNotUTF8) { try baseFolder("XDG_STATE_HOME", default: ".local/state") }
+    }
+
     /// Private to the user, and emptied at logout where the system provides one.
     package static var runtimeFolder: String? {
         get throws(PathNotUTF8) { try baseFolder("XDG_RUNTIME_DIR", default: ".cache") }

@@ -22,6 +22,13 @@ package struct Candidates: Sendable {
     /// A damaged record counts as a rival, or another server's identity could silently take its place.
     package var needsChoice: Bool { choices.count > 1 || damaged > 0 }
 
+    /// Nil if that leaves no choice.
+    package func keeping(where isFit: (Identity) -> Bool) -> Candidates? {
+        var kept = self
+        kept.choices = choices.filter(isFit)
+        return kept.choices.isEmpty ? nil : kept
+    }
+
     /// The identity to use without asking: the one that `reference` names, or else the only one.
     package func resolve(reference: String?) throws(ChoiceError) -> Identity {
         var fitting = choices

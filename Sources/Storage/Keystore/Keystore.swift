@@ -49,6 +49,8 @@ package final class Keystore: Sendable {
     var proofs: [Opener] { access.withLock { $0.proofs } }
 
     package var path: String { file.path }
+    /// Random, and the same in its copies and after a change of key.
+    package var id: String { master.header.id }
 
     package var wasOpenedByPassphrase: Bool { proofs.contains { $0.slot.kind.isTyped } }
 

@@ -159,6 +159,12 @@ extension Caution {
             Explanation(
                 "these files may still open in the old way: \(DisplayText.sample(of: paths) { "\($0)" })",
                 .advice("delete them once you miss nothing"))
+        case .nowBrowserOnly:
+            Explanation(
+                "from now on this identity answers only codes that the extension reports, so a phishing page cannot have you use a screenshot or a link"
+            )
+        case .browserOnlyNotSaved(let error):
+            Explanation("this identity could not be made browser-only: \(Explanation(error).message)")
         case .syncPassphraseStays:
             Explanation(
                 "the sync folder keeps its passphrase, which an old copy of the keystore holds too",

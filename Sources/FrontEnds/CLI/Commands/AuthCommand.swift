@@ -8,6 +8,8 @@ extension Option {
     static let offline: Option = Option("--offline", help: "Only print the response, to type into the web page")
     static let changePIN: Option = Option("--change-pin", help: "Set a new PIN, if the server accepts this login")
     static let wrongResponse: Option = Option("--wrong-response", help: "Send a well-formed wrong response")
+    static let anyPage: Option = Option(
+        "--any-page", help: "Answer this once for a browser-only identity; it always asks")
     static let newPINFile: Option = Option("--new-pin-file", "F", help: "Read the new PIN from F")
 }
 
@@ -18,11 +20,12 @@ extension Command {
             The response goes to the address stored at enrolment, never to one in the link, and is sent once. \
             Approve only a login that you started yourself.
             """,
-        options: [.identity, .offline, .changePIN, .newPINFile] + Option.source
+        options: [.identity, .offline, .anyPage, .changePIN, .newPINFile] + Option.source
             + [Option.wrongResponse, .expect, .batch, .jobs].map(\.forTesters),
         examples: ["auth shot.png", "auth --offline 'tiqrauth://...'"]
     ) { context, flows in
         try context.arguments.forbid(.changePIN, with: .offline, .omitField, .setField, .wrongResponse)
+        try context.arguments.forbid(.anyPage, with: .batch)
         try context.arguments.allow(.newPINFile, onlyWith: .changePIN)
         if let jobs = try Batch.jobs(in: context, flows: flows) { return try context.logInBatch(jobs: jobs, flows) }
         try context.expecting { try context.openSource(of: .authentication, flows) }
@@ -31,15 +34,19 @@ extension Command {
     static let open: Command = Command(
         "open", ["[SOURCE]"], summary: "Enrol or log in, as the code says",
         details: "It always asks, since anything can hand it a link: it is what a click in the browser runs.",
-        options: [.notify, .expireAfter, .name, .pin, .dropPIN, .replace, .identity, .pause, .deleteSource]
+        options: [
+            .notify, .expireAfter, .name, .pin, .dropPIN, .replace, .identity, .anyPage, .pause, .deleteSource,
+            .fromBrowser,
+        ]
             + Option.source,
         examples: ["open --notify --screen"]
     ) { context, flows in
         try context.arguments.allow(.expireAfter, onlyWith: .notify)
+        try context.arguments.forbid(.notify, with: .anyPage, .fromBrowser)
         guard !context.arguments.has(.notify) else { return try context.openByNotification(flows) }
         var flows = flows
         flows.attendance.takesCodesFromAnywhere = true
-        try context.openSource(of: nil, flows)
+        try context.arguments.has(.fromBrowser) ? context.openHandedOverCode(flows) : context.openSource(of: nil, flows)
     }
 }
 
@@ -66,7 +73,8 @@ extension Context {
                 )
             }
             try console.result(outcome.json, text: "\(response)")
-        case .accepted(let success):
+        case .accepted(let success, let notice):
+            if let notice { console.warn(notice.explanation.line) }
             if let other = success.unusedRival {
                 console.note(
                     "The server has this secret. If it has only one, drop the other: tiqr-client remove \(other.id)")
@@ -98,6 +106,7 @@ extension Context {
         request.identity = arguments[.identity]
         request.isOffline = arguments.has(.offline)
         request.changesPIN = arguments.has(.changePIN)
+        request.allowsAnyPage = arguments.has(.anyPage)
         request.isOneOfMany = arguments.has(.batch)
         return request
     }

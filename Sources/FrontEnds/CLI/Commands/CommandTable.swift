@@ -14,6 +14,7 @@ extension Command {
                 setup, app, enroll, auth, open, watch, scan, list, show, rename, remove, history, installHandler,
                 removeHandler,
             ]
+        case .browser: [installBrowser, removeBrowser, trustOrigin, distrustOrigin, browserOnly, browserHost]
         case .keystore:
             [
                 initialize, status, doctor, unlock, lock, passwd, listSlots, addSlot, removeSlot, addKeyFile,

@@ -104,7 +104,7 @@ extension Context {
         for option in Option.global where !handled.contains(option.name) {
             let setVariable = option.variable.flatMap { Environment.value($0) == nil ? nil : $0 }
             guard let name = arguments.has(option) ? option.name : setVariable else { continue }
-            console.warn("\(name) is not kept for links or the key command")
+            console.warn("\(name) is not kept for logins that the desktop starts")
         }
         let options = try kept.flatMap { option, paths in try paths.map { "\(option.name)=\(try Files.absolute($0))" } }
         return DesktopLaunch(program: Environment.lastingProgram ?? Product.name, options: options)

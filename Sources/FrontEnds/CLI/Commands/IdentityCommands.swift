@@ -1,3 +1,4 @@
+import Browser
 import Flows
 import Inventory
 import JSONCoding
@@ -31,8 +32,12 @@ extension Command {
     }
 
     static let show: Command = Command("show", ["ID"], summary: "Show one identity") { context, flows in
-        let entry = try context.entry(in: context.run(flows.requiredKeystore()), flows)
-        try context.console.result(entry.resultMembers, text: context.console.output.list(entry.facts))
+        let keystore = try context.run(flows.requiredKeystore())
+        let entry = try context.entry(in: keystore, flows)
+        let binding = try entry.identity.map { try Binding($0, in: keystore) }
+        try context.console.result(
+            binding?.resultMembers ?? entry.resultMembers,
+            text: context.console.output.list(entry.facts + (binding?.facts ?? [])))
     }
 
     static let rename: Command = Command("rename", ["ID", "NAME"], summary: "Give an identity another name") {
@@ -89,7 +94,7 @@ extension Context {
     }
 
     /// The entry that the first operand names.
-    fileprivate func entry(in keystore: Keystore, _ flows: Flows) throws -> InventoryEntry {
+    func entry(in keystore: Keystore, _ flows: Flows) throws -> InventoryEntry {
         try run(flows.entry(arguments.operand(0), in: inventory(of: keystore)))
     }
 }

@@ -1,5 +1,7 @@
 import Agent
+import Browser
 import CodeSources
+import Consent
 import Cryptography
 import Desktop
 import Flows
@@ -47,11 +49,11 @@ extension Context {
         }
     }
 
-    private func desktopLogins(_ flows: Flows, mayStayHere: Bool) throws -> DesktopLogins {
+    func desktopLogins(_ flows: Flows, mayStayHere: Bool) throws -> DesktopLogins {
         if arguments.has(.noInput) { _ = try flows.attendance.asks(about: .clicked) }
         let lifetime = try arguments.seconds(.expireAfter) ?? DesktopLogins.usualLifetimeSeconds
-        return DesktopLogins(flows, identity: arguments[.identity], lifetimeSeconds: lifetime) { codes in
-            try openInTerminal(codes, mayStayHere: mayStayHere)
+        return DesktopLogins(flows, identity: arguments[.identity], lifetimeSeconds: lifetime) { delivery in
+            try openInTerminal(delivery, mayStayHere: mayStayHere)
         }
     }
 
@@ -67,12 +69,18 @@ extension Context {
     }
 
     /// Runs `open` on the same codes, with the same options.
-    private func openInTerminal(_ codes: [ScannedCode], mayStayHere: Bool) throws {
+    private func openInTerminal(_ delivery: Delivery, mayStayHere: Bool) throws {
+        let codes = delivery.codes
         let options = (Option.global + [.name, .pin, .dropPIN, .replace, .identity]).filter {
             $0.name != Option.json.name
         }
         var command =
             [Environment.program ?? Product.name, "open", Option.pause.name] + options.flatMap(arguments.words)
+        if let page = delivery.arrival.page, let code = codes.first {
+            return try PageHandover.leave(code, on: page) {
+                try TerminalProgram.run(command + [Option.fromBrowser.name])
+            }
+        }
         var file: String?
         // An enrolment link is a secret, and every user can read a command line.
         if let only = codes.first, codes.count == 1, only.kind == .authentication || arguments.operands == [only.text] {

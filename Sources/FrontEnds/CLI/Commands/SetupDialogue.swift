@@ -74,8 +74,12 @@ struct SetupDialogue {
         case .keyNotBound: try bindKey()
         case .keyByHand(let desktop, _): try showLines(for: desktop)
         case .screenshotsNotAllowed: try ScreenshotPermission.grant()
+        case .extensionNotOffered: try context.installInBrowsers(setup.flows.access)
         case .notPractised: try practise()
-        default: break
+        case .asksOnce, .neverAsks, .hasRecoveryCode, .hasSyncFolder, .linksHandled, .keyBound, .screenshotsAllowed,
+            .screenshotsNeedNoPermission, .noBrowser, .extensionOffered, .practised, .needsKeystore, .noDesktop,
+            .failing:
+            break
         }
     }
 

@@ -6,6 +6,7 @@ import SafeText
 struct Command: Sendable {
     enum Group: CaseIterable {
         case everyday
+        case browser
         case keystore
         case testing
         case protocols
@@ -13,6 +14,7 @@ struct Command: Sendable {
         var title: DisplayText {
             switch self {
             case .everyday: "Everyday"
+            case .browser: "The browser"
             case .keystore: "Keystore"
             case .testing: "For testers"
             case .protocols: "Other protocols"

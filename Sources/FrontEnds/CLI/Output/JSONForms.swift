@@ -1,3 +1,4 @@
+import Browser
 import Checkup
 import CodeSources
 import Encodings
@@ -54,7 +55,7 @@ extension TiqrClient.Success {
 extension LoginFlow.Outcome {
     var json: JSONObject {
         switch self {
-        case .accepted(let success): success.json
+        case .accepted(let success, _): success.json
         case .response(let response, let identity, _): ["identity": identity.json, "response": response]
         }
     }
@@ -62,10 +63,11 @@ extension LoginFlow.Outcome {
 
 extension HistoryEvent {
     var json: JSONObject {
-        [
+        let members: JSONObject = [
             "time": time.rfc3339, "id": id, "name": name, "user": user, "host": host, "action": action,
             "outcome": outcome,
         ]
+        return page.map { members + ["page": $0] } ?? members
     }
 }
 
@@ -154,5 +156,11 @@ extension ScannedCode {
         case nil:
             return common
         }
+    }
+}
+
+extension Binding {
+    var resultMembers: JSONObject {
+        ["identity": identity.json + ["origins": identity.origins, "browserOnly": isBrowserOnly]]
     }
 }

@@ -53,7 +53,7 @@ extension App {
         var confirmation = Confirmation(approval: question.approval, verb: question.verb, yes: yes)
         confirmation.others = Answer.allCases.compactMap { answer in others[answer].map(answer.key) }
         confirmation.loss = question.lossOnDeclining
-        if case .logIn(let login) = question {
+        if case .logIn(let login, _) = question {
             list.select(id: login.identity.id)
             confirmation.logo = Logo(of: login.identity)
         }

@@ -136,7 +136,7 @@ extension App {
         let login = { try LoginFlow(.init(arrival), in: keystore, flows: self.flows).start(challenge) }
         present(try login().whileOpen(openOffer)) { outcome in
             switch outcome {
-            case .accepted(let success):
+            case .accepted(let success, _):
                 self.succeed(
                     success.identity.loggedInMessage(),
                     hint: success.hasNewPIN

@@ -54,21 +54,19 @@ package struct DesktopEntries {
         if let path = [entryPath, autostartPath].first(where: Self.isForeign) {
             throw DesktopError.notOurs(path: path)
         }
-        try Self.write(Self.entry(program: program, options: options) + "\n", to: entryPath)
+        try OwnFiles.write((Self.entry(program: program, options: options) + "\n").bytes, to: entryPath)
         try editDefaults { [Self.name] + $0 }
         guard autostart || startsAtLogin else { return }
         let watcher = Self.entry(
             comment: "Offer each screenshot of a Tiqr code",
             command: ExecKey.value(of: [program] + Self.watching + options))
-        try Self.write(watcher + "\n", to: autostartPath)
+        try OwnFiles.write((watcher + "\n").bytes, to: autostartPath)
     }
 
     package func remove() throws {
         if Files.exists(defaultsPath), BrokenLink(on: defaultsPath) == nil { try editDefaults { $0 } }
 
-        for path in [entryPath, autostartPath] where !Self.isForeign(path) && unlink(path) != 0 && errno != ENOENT {
-            throw DesktopError.cannotChange(path: path, SystemError())
-        }
+        for path in [entryPath, autostartPath] where !Self.isForeign(path) { try OwnFiles.delete(path) }
     }
 
     /// Deletes a `mimeapps.list` that holds nothing but the headings which `install` has put there.
@@ -102,7 +100,7 @@ package struct DesktopEntries {
         if lines.last == "" { lines.removeLast() }
         for section in Self.sections { Self.edit(section, in: &lines, change) }
 
-        try Self.write(lines.map { $0 + "\n" }.joined(), to: defaultsPath)
+        try OwnFiles.write((lines.map { $0 + "\n" }.joined()).bytes, to: defaultsPath)
     }
 
     private static func edit(_ section: String, in lines: inout [String], _ change: ([String]) -> [String]) {
@@ -130,14 +128,5 @@ package struct DesktopEntries {
     private static func isForeign(_ path: String) -> Bool {
         (try? Files.read(path, limit: Limits.messageBytes)).map { $0.offset(of: "\nName=Tiqr Client\n") == nil }
             ?? false
-    }
-
-    static func write(_ text: String, to path: String) throws(DesktopError) {
-        do { try Files.replace(path, with: text.bytes) } catch {
-            guard error.isMissing, let link = BrokenLink(on: path) else {
-                throw DesktopError.cannotChange(path: path, error)
-            }
-            throw DesktopError.brokenLink(link)
-        }
     }
 }

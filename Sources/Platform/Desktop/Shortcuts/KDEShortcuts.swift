@@ -32,9 +32,9 @@ struct KDEShortcuts: ShortcutTable {
     func bind(_ command: [String]) throws(DesktopError) {
         try unbind()
         let free = try Self.firstFree()
-        try DesktopEntries.write(
-            DesktopEntries.entry(comment: "Approve the login on the screen", command: ExecKey.value(of: command))
-                + "\n", to: Self.entryPath)
+        try OwnFiles.write(
+            (DesktopEntries.entry(comment: "Approve the login on the screen", command: ExecKey.value(of: command))
+                + "\n").bytes, to: Self.entryPath)
         try Self.call("doRegister", [Self.action])
         try Self.call("setShortcut", [Self.action, .array([.int32(free.qtCode)], of: "i"), .uint32(Self.bindingFlags)])
         guard try boundKeys() != nil else { throw .cannotReachKeys(through: "kglobalaccel") }

@@ -14,16 +14,17 @@ final class TiqrSite {
         case ("GET", "/tiqr/metadata"): server.metadata(request)
         case ("POST", "/tiqr/enroll"): server.reply(server.enroll(request), to: request)
         case ("POST", "/tiqr/login"), ("GET", "/tiqr/login"): server.reply(server.logIn(request), to: request)
-        case ("GET", "/start-enrollment"): page(for: try beginEnrollment(request, userIn: "user_id"))
+        case ("GET", "/start-enrollment"): try page(for: beginEnrollment(request, userIn: "user_id"), request)
         case ("GET", "/start-authenticate"):
             // The simpleSAMLphp module's links name no user.
-            page(for: try beginLogin(user: server.dialect == .ssp ? nil : argument("user_id", of: request)))
+            try page(for: beginLogin(user: server.dialect == .ssp ? nil : argument("user_id", of: request)), request)
         case ("POST", "/api/enrollments"): offer(try beginEnrollment(request, userIn: "user"), to: request)
         case ("POST", "/api/logins"): offer(try beginLogin(user: argument("user", of: request)), to: request)
         case ("POST", "/api/offline"): try logInOffline(request)
         case ("GET", "/api/status"): try status(of: request.query["id"] ?? "")
         case ("GET", "/api/qr"):
             Response(type: "image/png", body: try QRCode(session(request.query["id"] ?? "").link).png())
+        case ("GET", "/relay"): try relay(request)
         case ("GET", "/logo.png"): Response(type: "image/png", body: try Self.logo())
         case ("GET", "/"): .html(WebPage.html)
         default: nil
@@ -59,7 +60,18 @@ final class TiqrSite {
         ])
     }
 
-    private func page(for begun: Begun) -> Response { .html(WebPage.start(link: begun.session.link, id: begun.id)) }
+    private func page(for begun: Begun, _ request: Request) throws -> Response {
+        guard let style = CodePage.Style(rawValue: request.query["show"] ?? "link") else {
+            throw Response.json(["error": "show takes one of: \(CodePage.Style.allCases)"], status: 400)
+        }
+        return .html(try CodePage(link: begun.session.link, id: begun.id).html(style))
+    }
+
+    /// A stranger's login, on this server's other name. To a browser that is another site.
+    private func relay(_ request: Request) throws -> Response {
+        let begun = try beginLogin(user: argument("user", of: request))
+        return .html(try CodePage(link: begun.session.link, id: begun.id).relay)
+    }
 
     private func status(of id: String) throws -> Response {
         let session = try session(id)

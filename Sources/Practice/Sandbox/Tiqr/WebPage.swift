@@ -11,15 +11,6 @@ enum WebPage {
         #1 {main}</pre>
         """
 
-    /// A page that only holds a link. A link has no quote in it.
-    static func start(link: String, id: String) -> String {
-        """
-        <!doctype html>
-        <title>Tiqr Sandbox</title>
-        <a href="\(link.withMarkupEscaped)"><img src="/api/qr?id=\(id)" alt="QR code"></a>
-        """
-    }
-
     /// The page for people. It does everything through the JSON API.
     static let html: String = """
         <!doctype html>
@@ -45,6 +36,7 @@ enum WebPage {
           <button id="enroll" name="action" value="enroll">Enrol</button>
           <button id="login" name="action" value="login">Log in</button>
         </form>
+        <p>With the browser extension, see <a id="relay" href="/relay">a phishing page</a> be refused.</p>
         <p id="status" role="status">Enrol first, then log in.</p>
         <section id="code" hidden>
           <img id="qr" alt="QR code">
@@ -87,7 +79,12 @@ enum WebPage {
             };
             follow(offer);
           }
-          const asked = new URLSearchParams(location.search);
+          $("relay").onclick = () => {
+          $("relay").hostname = location.hostname === "localhost" ? "127.0.0.1" : "localhost";
+          $("relay").search = new URLSearchParams({user: $("user").value});
+        };
+
+        const asked = new URLSearchParams(location.search);
           if (asked.has("user")) $("user").value = asked.get("user");
           if (asked.has("action")) begin(asked.get("action"), asked.get("user"));
         </script>

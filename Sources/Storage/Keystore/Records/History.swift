@@ -26,11 +26,13 @@ package struct HistoryEvent: Codable, Sendable, Equatable {
     package fileprivate(set) var outcome: String
     /// The fingerprint of the link, if this event used it up. It gives nothing of the link away.
     package var spentLink: String?
+    /// The origin of the web page whose code was refused.
+    package var page: String?
     /// Whether a successful login or offline response counts as the record's last use. It is not stored.
     package var countsAsUse: Bool = true
 
     private enum CodingKeys: CodingKey {
-        case time, id, name, user, host, action, outcome, spentLink
+        case time, id, name, user, host, action, outcome, spentLink, page
     }
 
     package init(

@@ -32,6 +32,7 @@ package struct Record: Sendable, Equatable {
         var movedAt: Timestamp?
         var removedAt: Timestamp?
         var heir: String?
+        var trust: Trust?
     }
 
     /// Both parts, as the members of one object.
@@ -124,6 +125,12 @@ package struct Record: Sendable, Equatable {
             members.removedAt = newValue.removedAt
             stored.value = members
         }
+    }
+
+    /// Nil until the user has changed it.
+    package var trust: Trust? {
+        get { stored.value.trust }
+        set { if newValue != trust { stored.value.trust = newValue } }
     }
 
     /// Whether this is only the mark of a record that is gone for good. It keeps a copy elsewhere from bringing that back.

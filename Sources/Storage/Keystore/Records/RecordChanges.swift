@@ -14,6 +14,7 @@ extension Transaction {
     /// Never overwrites a record that is present or damaged. One that was removed or erased begins a new life.
     package func insert(_ new: Record, secret: UnsafeRawBufferPointer) throws {
         var record = new
+        record.trust = try trust(for: new)
         if try hasRow(id: record.id) {
             guard let gone = try anyRecord(id: record.id), !gone.isPresent else {
                 throw KeystoreError.damaged(path: database.path, .recordDoesNotOpen(id: record.id))
@@ -47,6 +48,7 @@ extension Transaction {
     /// Undoes `remove`.
     package func bringBack(_ removed: Record) throws {
         var record = removed
+        record.trust = try trust(for: removed)
         record.versions.removedAt = nil
         record.versions.life &+= 1
         try put(record)
