@@ -64,9 +64,9 @@ let package: Package = Package(
         tests(
             "ApplicationTests",
             uses: [
-                "CodeSources", "Consent", "Cryptography", "Desktop", "Encodings", "Failures", "Flows", "HTTPTransport",
-                "Inventory", "JSONCoding", "Keystore", "POSIX", "Session", "Syncing", "TestSupport", "TiqrClient",
-                "TiqrProtocol", "UAF", "Unlocking",
+                "CodeSources", "Conformance", "Consent", "Cryptography", "Desktop", "Encodings", "Failures", "Flows",
+                "HTTPTransport", "Inventory", "JSONCoding", "Keystore", "POSIX", "Session", "Syncing", "TestSupport",
+                "TiqrClient", "TiqrProtocol", "UAF", "Unlocking",
             ]),
         tests(
             "OtherProtocolTests",

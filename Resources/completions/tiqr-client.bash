@@ -3,7 +3,7 @@ _tiqr_client() {
     local current=${COMP_WORDS[COMP_CWORD]} command= options= words= index
     for ((index = 1; index < COMP_CWORD; index++)); do
         case ${COMP_WORDS[index]} in
-            --keystore|--passphrase-file|--key-file|--passphrase-command|--slot-pin-file|--pin-file|--timeout|--ca-file|--language|--notification-type|--notification-address|--user-agent|--omit-field|--set-field|--header|--header-file|--lock-after|--name|--delay|--camera-device|--pick|--secret-file|--expect|--jobs|--identity|--new-pin-file|--expire-after|--limit|--for|--new-passphrase-file|--backup-passphrase-file|--enroll-url|--login-url|--enroll-command|--login-command|--user|--only|--skip|--wait|--junit|--suite|--question|--session|--counter|--pin-hash|--timestep|--qn|--explain|--png|--aaid|--origin|--channel-bindings|--status|--server|--request-path|--response-path|--transaction|--attestation|--application-id|--token-file|--api-key-file|--trace-id|--private-key-file|--public-key|--client-secret-file|--scope|--state|--request-id|--title|--image|--authorize-url|--token-url|--client-id|--user-handle|--redirect-uri)
+            --keystore|--passphrase-file|--key-file|--passphrase-command|--slot-pin-file|--pin-file|--timeout|--ca-file|--language|--notification-type|--notification-address|--user-agent|--omit-field|--set-field|--header|--header-file|--lock-after|--name|--delay|--camera-device|--pick|--secret-file|--expect|--jobs|--identity|--new-pin-file|--expire-after|--limit|--for|--new-passphrase-file|--backup-passphrase-file|--enroll-url|--login-url|--enroll-command|--login-command|--session-url|--session-text|--session-command|--browser-header|--finish-command|--reset-command|--user|--only|--skip|--known|--rounds|--wait|--junit|--suite|--question|--session|--counter|--pin-hash|--timestep|--qn|--explain|--png|--aaid|--origin|--channel-bindings|--status|--server|--request-path|--response-path|--transaction|--attestation|--application-id|--token-file|--api-key-file|--trace-id|--private-key-file|--public-key|--client-secret-file|--scope|--state|--request-id|--title|--image|--authorize-url|--token-url|--client-id|--user-handle|--redirect-uri)
                 [[ ${COMP_WORDS[++index]} == = ]] && ((index++))
                 ((index >= COMP_CWORD)) && return ;;
             -*) ;;
@@ -28,7 +28,7 @@ _tiqr_client() {
         'backup '*) options='--backup-passphrase-file' ;;
         'restore '*) options='--backup-passphrase-file --replace --newer --no-pin --start-over' ;;
         'sync '*) options='--backup-passphrase-file --off' ;;
-        'check '*) options='--enroll-url --login-url --enroll-command --login-command --user --only --skip --wait --junit' ;;
+        'check '*) options='--enroll-url --login-url --enroll-command --login-command --session-url --session-text --session-command --browser-header --finish-command --reset-command --user --only --skip --known --strict --rounds --wait --junit' ;;
         'import '*) options='--replace --no-pin' ;;
         'ocra '*) options='--suite --secret-file --question --session --counter --pin-hash --timestep --qn --explain' ;;
         'qr '*) options='--png' ;;

@@ -5,7 +5,7 @@ function __tiqr_client_at -a pattern
     for word in (commandline -opc)
         if test $skips = 1
             set skips 0
-        else if contains -- $word --keystore --passphrase-file --key-file --passphrase-command --slot-pin-file --pin-file --timeout --ca-file --language --notification-type --notification-address --user-agent --omit-field --set-field --header --header-file --lock-after --name --delay --camera-device --pick --secret-file --expect --jobs --identity --new-pin-file --expire-after --limit --for --new-passphrase-file --backup-passphrase-file --enroll-url --login-url --enroll-command --login-command --user --only --skip --wait --junit --suite --question --session --counter --pin-hash --timestep --qn --explain --png --aaid --origin --channel-bindings --status --server --request-path --response-path --transaction --attestation --application-id --token-file --api-key-file --trace-id --private-key-file --public-key --client-secret-file --scope --state --request-id --title --image --authorize-url --token-url --client-id --user-handle --redirect-uri
+        else if contains -- $word --keystore --passphrase-file --key-file --passphrase-command --slot-pin-file --pin-file --timeout --ca-file --language --notification-type --notification-address --user-agent --omit-field --set-field --header --header-file --lock-after --name --delay --camera-device --pick --secret-file --expect --jobs --identity --new-pin-file --expire-after --limit --for --new-passphrase-file --backup-passphrase-file --enroll-url --login-url --enroll-command --login-command --session-url --session-text --session-command --browser-header --finish-command --reset-command --user --only --skip --known --rounds --wait --junit --suite --question --session --counter --pin-hash --timestep --qn --explain --png --aaid --origin --channel-bindings --status --server --request-path --response-path --transaction --attestation --application-id --token-file --api-key-file --trace-id --private-key-file --public-key --client-secret-file --scope --state --request-id --title --image --authorize-url --token-url --client-id --user-handle --redirect-uri
             set skips 1
         else if not string match -q -- '-*' $word
             set -a command $word
@@ -238,9 +238,18 @@ complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l enroll-url -x -d 'Th
 complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l login-url -x -d 'The page that starts a login'
 complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l enroll-command -x -d 'In place of that page, a command that prints the link for TIQR_USER'
 complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l login-command -x -d 'The same, for a login'
+complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l session-url -x -d 'A page that gives 2xx if the login'\''s browser is logged in; {user} and {session} are filled in'
+complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l session-text -x -d 'What that page then has to hold, with {user} and {session} too'
+complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l session-command -x -d 'In place of that page, a command that succeeds if TIQR_USER is logged in by TIQR_SESSION'
+complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l browser-header -x -d 'A header for the browser'\''s requests only; may be repeated'
+complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l finish-command -x -d 'Run this after an enrolment'\''s POST'
+complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l reset-command -x -d 'Run this before a user is enrolled again'
 complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l user -x -d 'The user'\''s name at the server'
 complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l only -x -d 'Make only this check; may be repeated'
 complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l skip -x -d 'Leave this check out; may be repeated'
+complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l known -x -d 'Fail if this check has no finding, and not if it has; may be repeated'
+complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l strict -d 'Let a warning fail the run'
+complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l rounds -x -d 'How often to try a race; 30 by default'
 complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l wait -x -d 'Check that a challenge has expired after this long'
 complete -c tiqr-client -n "__tiqr_client_at '^check\b'" -l junit -r -F -d 'Also write the results to F, as JUnit XML'
 complete -c tiqr-client -n "__tiqr_client_at '^import\b'" -l replace -d 'Replace an identity that is already stored'

@@ -59,6 +59,17 @@ private final class TestClock: Sendable {
         try Holder(user, page: page, arrival, in: session)
     }
 
+    @Test func onlyItsOwnSiteReplacesAPagesCode() throws {
+        func shown(by origin: String) -> Arrival {
+            .shown(Page(origin: origin, isTopFrame: true, contentType: "text/html"))
+        }
+        let real = try offer(page: 1, shown(by: "https://idp"))
+        _ = try [offer(page: 2, .clicked), offer(page: 3, shown(by: "https://relay"))]
+        #expect(real.rulings == [atOnce])
+        _ = try offer(page: 4, shown(by: "https://idp"))
+        #expect(real.rulings == [atOnce, .replaced])
+    }
+
     @Test func eachKeyGoesAtItsOwnDeadline() {
         session.hold("short", id: "a", seconds: 10)
         session.hold("long", id: "b", seconds: 60)

@@ -207,9 +207,9 @@ class Terminal:
 class Sandbox:
     """tiqr-sandbox and its JSON API."""
 
-    def __init__(self, *arguments, certificate=None):
+    def __init__(self, *arguments, certificate=None, program=BIN / "tiqr-sandbox", env=None):
         tls = ["--tls", certificate] if certificate else []
-        self.process = subprocess.Popen([BIN / "tiqr-sandbox", *map(str, arguments), *tls], stdout=subprocess.PIPE)
+        self.process = subprocess.Popen([program, *map(str, arguments), *tls], stdout=subprocess.PIPE, env=env)
         self.url = self.process.stdout.readline().decode().strip()
         self.certificate = certificate
         context = (

@@ -3,101 +3,26 @@
 import json
 import secrets
 import shlex
-import threading
+import subprocess
+import sys
 import urllib.parse
 from http.cookies import SimpleCookie
 from xml.etree import ElementTree
 
 import pytest
+from checking import FAILS, NEED_OPTIONS, WARNS, Site, browser, detail, having, pages, skipped
 from codes import encoded, picture
-from harness import ROOT, PrivacyIDEA, Sandbox
-from mock_server import SUITE, ocra
+from harness import BIN, ROOT, PrivacyIDEA, Sandbox
+from mock_server import SUITE
 
-FAILS = ["metadata-once", "enrollment-secret-differs", "enrollment-once", "wrong-response", "missing-response"]
-FAILS += ["other-session", "replay", "parallel-replay", "other-user", "expiry", "enroll", "login"]
-WARNS = ["short-secret", "malformed-secret", "wrong-user-id", "login-by-get", "lockout", "error-pages"]
+CHECKS = len(FAILS + WARNS)
 # A server that takes any response also takes another challenge's, and so on.
-IMPLIED = {"wrong-response": {"other-session"}, "replay": {"parallel-replay"}}
-
-
-def pages(server):
-    return [
-        *("--enroll-url", server.url + "/start-enrollment?user_id={user}"),
-        *("--login-url", server.url + "/start-authenticate?user_id={user}"),
-    ]
-
-
-def having(result, *statuses):
-    return {check["name"] for check in result["checks"] if check["status"] in statuses}
-
-
-def detail(result, name):
-    [check] = [check for check in result["checks"] if check["name"] == name]
-    return check["detail"]
-
-
-class Site:
-    """A strict server that knows its user by a cookie, and blocks for good at the third wrong response in a row."""
-
-    def __init__(self, mock):
-        self.mock, self.url = mock, mock.url
-        self.links, self.posts, self.logins, self.failures = {}, {}, {}, {}
-        self.enrols_twice, self.lock = True, threading.Lock()
-        mock.routes = {
-            "/start-enrollment": self.start,
-            "/page": self.page,
-            "/start-authenticate": self.challenge,
-            "/metadata": self.metadata,
-            "/enroll": self.enroll,
-            "/login": self.login,
-        }
-
-    def start(self, request):
-        return 302, "", {"Location": "/page", "Set-Cookie": "user=" + urllib.parse.quote(request.query["user_id"])}
-
-    def user(self, request):
-        return urllib.parse.unquote(SimpleCookie(request.headers["Cookie"])["user"].value)
-
-    def page(self, request):
-        if self.user(request) in self.mock.secrets and not self.enrols_twice:
-            return 409, "already enrolled"
-        self.links[key := secrets.token_hex()] = self.user(request)
-        return 200, f'<a href="tiqrenroll://{self.url}/metadata?serial=TOKEN-0001&amp;key={key}">Enrol</a>'
-
-    def metadata(self, request):
-        if not (user := self.links.pop(request.query["key"], None)):
-            return 404, "gone"
-        self.posts[key := secrets.token_hex()] = user
-        urls = {
-            "authenticationUrl": f"{self.url}/login",
-            "enrollmentUrl": f"{self.url}/enroll?serial=TOKEN-0001&k={key}",
-        }
-        return 200, {"service": {"identifier": "idp", "ocraSuite": SUITE} | urls, "identity": {"identifier": user}}
-
-    def enroll(self, request):
-        secret, user = request.form["secret"], self.posts.pop(request.query["k"], None)
-        if not user or len(secret) != 64 or secret.strip("0123456789abcdef"):
-            return 403, "Enrollment failed"
-        self.mock.secrets[user] = bytes.fromhex(secret)
-        return 200, "OK"
-
-    def challenge(self, request):
-        user, key, challenge = self.user(request), secrets.token_hex(16), secrets.token_hex(5)
-        self.logins[key] = user, challenge
-        return 200, {"link": f"tiqrauth://{urllib.parse.quote_plus(user)}@idp/{key}/{challenge}/idp/2"}
-
-    def login(self, request):
-        form = request.form
-        claimed, key = form.get("userId"), form.get("sessionKey")
-        with self.lock:
-            if self.failures.get(claimed, 0) >= 3:
-                return 200, "ACCOUNT_BLOCKED"
-            user, challenge = self.logins.pop(key, (None, None))
-            if user and user == claimed and form.get("response") == ocra(self.mock.secrets[user], challenge, key):
-                self.failures[user] = 0
-                return 200, "OK"
-            self.failures[claimed] = self.failures.get(claimed, 0) + 1
-            return 200, "INVALID_RESPONSE"
+IMPLIED = {
+    "wrong-response": {"other-session"},
+    "other-browser": {"old-secret", "other-session"},
+    "replay": {"parallel-replay"},
+    "browser-user": {"wrong-user-id"},
+}
 
 
 @pytest.fixture
@@ -107,58 +32,91 @@ def site(mock):
 
 def test_strict_server_raises_nothing_and_no_keystore_is_made(client, start):
     server = start(Sandbox("--dialect", "stepup", "--attempts", 3, "--challenge-seconds", 3))
-    result = client.ok("check", *pages(server), "--wait", 3.2)
+    result = client.ok("check", *pages(server), *browser(server), "--strict", "--wait", 3.2)
     assert having(result, "pass") == {*FAILS, *WARNS} and not list(client.home.iterdir())
 
 
 @pytest.mark.parametrize("flaw", FAILS + WARNS)
 def test_each_flaw_raises_its_own_check(client, start, flaw):
     server = start(Sandbox("--flaw", flaw, *["--challenge-seconds", 1] * (flaw == "expiry")))
-    arguments = ["check", *pages(server), *["--only", flaw, "--wait", 1.2] * (flaw == "expiry")]
+    arguments = [
+        "check",
+        *pages(server),
+        *browser(server),
+        "--rounds",
+        5,
+        *["--only", flaw, "--wait", 1.2] * (flaw == "expiry"),
+    ]
     result = client.fails(6, "check_failed", *arguments) if flaw in FAILS else client.ok(*arguments)
     assert flaw in having(result, "fail" if flaw in FAILS else "warn")
     assert having(result, "fail", "warn") == {flaw} | IMPLIED.get(flaw, set())
-    assert all(part in detail(result, flaw) for part in ["Sent: ", "Received: HTTP", "Why", f"--only {flaw}"])
+    assert all(part in detail(result, flaw) for part in ["Sent: ", "Received: ", "Why", f"--only {flaw}"])
+    [hint] = [check["repeat"] for check in result["checks"] if check["name"] == flaw]
+    again = subprocess.run(hint, shell=True, env=client.env | {"PATH": str(BIN)}, capture_output=True, text=True)
+    assert again.returncode == 6 * (flaw in FAILS) and f"{'fail' if flaw in FAILS else 'warn'}  {flaw}" in again.stdout
 
 
 @pytest.mark.parametrize(
     "dialect, more", [("php", {"lockout", "error-pages"}), ("ssp", {"login-by-get"}), ("eduid", {"wrong-user-id"})]
 )
 def test_dialects_have_the_flaws_of_their_servers(client, start, dialect, more):
-    result = client.ok("check", *pages(start(Sandbox("--dialect", dialect))))
+    server = start(Sandbox("--dialect", dialect))
+    result = client.ok("check", *pages(server), *browser(server))
     assert having(result, "warn") == {"short-secret", "malformed-secret"} | more
-    assert having(result, "skip") == {"expiry"} | ({"other-user"} if dialect == "ssp" else set())
+    assert having(result, "skip") == {"expiry"}
 
 
 @pytest.mark.timeout(900)
 def test_privacyidea_has_the_flaws_of_its_dialect(client, start, tmp_path):
     peer = PrivacyIDEA(tmp_path / "server")
-    tool = shlex.join([str(ROOT / "Tests" / "Tools" / "privacyidea-peer")])
+    tool = shlex.join([sys.executable, "-S", str(ROOT / "Tests" / "Tools" / "privacyidea-peer")])
     commands = [f'--{kind}-command={tool} {kind}-link {peer.folder} "$TIQR_USER"' for kind in ("enroll", "login")]
+    commands += [f'--session-command={tool} approved {peer.folder} "$TIQR_SESSION" --user "$TIQR_USER"']
     try:
-        real = client.fails(6, "check_failed", "check", *commands, "--user", "alice", "--user", "dan smith")
+        real = client.fails(6, "check_failed", "check", *commands, "--user=alice", "--user=dan smith", "--rounds=3")
     finally:
         peer.command("stop")
-    ours = client.fails(6, "check_failed", "check", *pages(start(Sandbox("--dialect", "privacyidea"))))
+    imitation = start(Sandbox("--dialect", "privacyidea"))
+    ours = client.fails(6, "check_failed", "check", *pages(imitation), *browser(imitation))
     # It also lets parallel replays in, but only when its threads happen to overlap.
-    assert having(real, "fail") - {"parallel-replay"} == {"metadata-once", "enrollment-secret-differs"}
+    assert having(real, "fail") - {"parallel-replay"} == {"metadata-once", "enrollment-secret-differs", "no-secret"}
     assert having(real, "fail", "warn") - {"parallel-replay"} == having(ours, "fail", "warn")
-    assert having(real, "skip") == {"expiry"}
+    assert having(real, "skip") == {"expiry", "enrollment-keys"} and "lockout" in having(real, "pass")
+    assert "lockout" in having(client.ok("check", *pages(imitation), "--only", "lockout"), "warn")
 
 
 @pytest.mark.parametrize("users", [[], ["ann", "zoë & co/1"], ["ann"]])
 def test_it_does_not_trip_over_a_block_at_the_third(client, site, users):
     result = client.ok("check", *pages(site), *[f"--user={user}" for user in users])
-    assert having(result, "warn", "skip") == {"expiry"} | ({"other-user"} if len(users) == 1 else set()), result
+    assert having(result, "warn", "skip") == NEED_OPTIONS | (
+        {"other-user", "secret-owner"} if len(users) == 1 else set()
+    )
     assert not users or set(site.mock.secrets) == set(users)
     assert not any(request.headers["Cookie"] for request in site.mock.posts)
 
 
+def test_it_does_not_trip_over_a_count_that_no_login_clears(client, site):
+    """This server also knows its user only by the cookie of the enrolment."""
+    site.forgives = False
+    result = client.ok("check", *pages(site), *site.browser, "--strict")
+    assert having(result, "skip") == {"expiry"}
+
+
 def test_server_that_enrols_a_user_once(client, site):
     site.enrols_twice = False
-    result = client.ok("check", *pages(site), "--user", "ann", "--user", "bob")
-    assert {"wrong-response", "other-user", "lockout"} <= having(result, "pass")
-    assert "short-secret" in having(result, "skip") and "HTTP 409" in detail(result, "short-secret")
+    assert skipped(client.ok("check", *pages(site)), "not_applicable") == {"old-secret"}
+    named = ["check", *pages(site), "--user", "ann", "--user", "bob"]
+    result = client.fails(6, "check_failed", *named)
+    assert {"wrong-response", "other-user", "lockout"} <= having(result, "pass") and not having(result, "fail")
+    assert "short-secret" in skipped(result, "not_made") and "HTTP 409" in detail(result, "short-secret")
+
+    def reset(request):
+        site.failures.pop(request.query["user"], None)
+        return (200, "") if site.mock.secrets.pop(request.query["user"], None) else (404, "")
+
+    site.mock.routes["/reset"] = reset
+    result = client.ok(*named, "--reset-command", f'curl -fs "{site.url}/reset?user=$TIQR_USER"')
+    assert having(result, "skip") == NEED_OPTIONS
 
 
 @pytest.mark.parametrize("reply", [(503, "busy"), (429, ""), None, "block"])
@@ -170,7 +128,8 @@ def test_a_refusal_that_proves_nothing_is_no_pass(client, site, reply):
         return verdict if verdict == (200, "OK") or reply == "block" else reply
 
     site.mock.routes["/login"] = login
-    assert having(client.ok("check", *pages(site), "--only", "wrong-response"), "pass") == set()
+    result = client.fails(6, "check_failed", "check", *pages(site), "--only", "wrong-response")
+    assert skipped(result, "not_made") == {"wrong-response"} and not having(result, "pass")
 
 
 @pytest.mark.parametrize(
@@ -218,14 +177,14 @@ def test_page_that_has_no_link_for_a_browser_that_it_knows(client, site):
         return *site.challenge(request), {"Set-Cookie": "seen=1"}
 
     site.mock.routes["/start-authenticate"] = page
-    assert having(client.ok("check", *pages(site)), "skip") == {"expiry"}
+    assert having(client.ok("check", *pages(site)), "skip") == NEED_OPTIONS
 
 
 def test_links_that_run_out_are_no_lockout(client, site):
     site.mock.routes["/start-authenticate"] = lambda request: (
         (429, "slow down") if any(site.failures.values()) else site.challenge(request)
     )
-    assert "HTTP 429" in detail(client.ok("check", *pages(site), "--only", "lockout"), "lockout")
+    assert "HTTP 429" in detail(client.fails(6, "check_failed", "check", *pages(site), "--only", "lockout"), "lockout")
 
 
 @pytest.mark.parametrize(
@@ -241,8 +200,8 @@ def test_links_that_run_out_are_no_lockout(client, site):
 )
 def test_what_a_bad_secret_brings_out(client, site, reply, status):
     site.mock.routes["/enroll"] = lambda request: site.enroll(request) if len(request.form["secret"]) > 2 else reply
-    assert "error-pages" in having(client.ok("check", *pages(site), "--only", "error-pages"), status)
-    assert "lockout" in having(client.ok("check", *pages(site)), "pass")
+    assert "error-pages" in having(client.run("check", "--json", *pages(site), "--only", "error-pages").json, status)
+    assert "lockout" in having(client.run("check", "--json", *pages(site), "--rounds", 1).json, "pass")
 
 
 def test_login_link_that_no_app_would_match(client, site):
@@ -259,7 +218,12 @@ def test_reports_keep_a_servers_text_as_text_and_mask_secrets(client, site):
     shown = client.run("check", *pages(site), "--junit", "report.xml")
     suite = ElementTree.parse(client.home / "report.xml").getroot()
     [failure] = suite.iter("failure")
-    assert (shown.status, suite.get("tests"), suite.get("failures"), suite.get("skipped")) == (6, "18", "1", "17")
+    assert (shown.status, suite.get("tests"), suite.get("failures"), suite.get("skipped")) == (
+        6,
+        str(CHECKS),
+        "1",
+        str(CHECKS - 1),
+    )
     assert ']]></failure>"&' in failure.text and "\x1b" not in shown.out and "fail  enroll" in shown.out
     [post] = site.mock.posts
     assert not any(secret in shown.out + failure.text for secret in (post.form["secret"], post.query["k"]))
@@ -275,8 +239,8 @@ def test_junit_replaces_only_a_report(client, site):
 def test_no_link_ends_the_run_with_its_cause(client, site, closed_port):
     def ending(status, code, *arguments):
         result = client.fails(status, code, "check", *arguments, "--login-command", "true", "--junit", "report.xml")
-        assert len(having(result, "skip")) == 18
-        assert ElementTree.parse(client.home / "report.xml").getroot().get("errors") == "1"
+        assert len(having(result, "skip")) == CHECKS
+        assert ElementTree.parse(client.home / "report.xml").getroot().get("errors") == "2"
         return result["error"]["message"]
 
     site.mock.routes |= {"/hang": site.mock.hang, "/path": (200, str(client.file("link", site.mock.enrollment())))}
@@ -311,7 +275,12 @@ def test_command_may_print_a_picture_or_its_path(client, mock):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["--only", "nonsense"], ["--only", "replay", "--skip", "replay"], ["--login-command", "true"]]
+    "arguments",
+    [
+        *(["--only", "nonsense"], ["--only", "replay", "--skip", "replay"], ["--login-command", "true"]),
+        *(["--known", "nonsense"], ["--rounds", "0"], ["--session-text", "x"], ["--browser-header", "x"]),
+        ["--session-url", "http://127.0.0.1/", "--session-command", "true"],
+    ],
 )
 def test_usage(client, site, arguments):
     client.fails(2, "usage", "check", *pages(site), *arguments)

@@ -15,6 +15,9 @@ final class CurlHandle: @unchecked Sendable {
         /// Set once the connection stands, just before the first byte of the request.
         var hasBegun: Bool = false
         var cancellation: Cancellation?
+        /// Only for a body whose last byte is held back.
+        var unsent: ArraySlice<UInt8> = []
+        var beforeLastByte: (() -> Void)?
 
         static func from(_ context: UnsafeMutableRawPointer?) -> Transfer? {
             context.map { Unmanaged<Transfer>.fromOpaque($0).takeUnretainedValue() }
@@ -29,6 +32,14 @@ final class CurlHandle: @unchecked Sendable {
                 headers.append((String(lossy: name).asciiLowercased, String(lossy: value.trimmed)))
             }
             return isTooLarge ? 0 : line.count
+        }
+
+        func give(bodyTo room: UnsafeMutableRawBufferPointer) -> Int {
+            if unsent.count == 1 { beforeLastByte?() }
+            let part = unsent.prefix(min(room.count, max(1, unsent.count - 1)))
+            room.copyBytes(from: part)
+            unsent = unsent.dropFirst(part.count)
+            return part.count
         }
 
         func take(body part: UnsafeRawBufferPointer) -> Int {
@@ -81,6 +92,10 @@ final class CurlHandle: @unchecked Sendable {
                 Transfer.from(context)?.take(body: .init(start: start, count: count)) ?? 0
             })
         try check(
+            curl_set_writer(handle, CURLOPT_READFUNCTION) { start, _, count, context in
+                Transfer.from(context)?.give(bodyTo: .init(start: start, count: count)) ?? 0
+            })
+        try check(
             curl_set_progress(handle) { context, _, _, _, _ in
                 Transfer.from(context)?.cancellation?.isCancelled == true ? 1 : 0
             })
@@ -101,7 +116,9 @@ final class CurlHandle: @unchecked Sendable {
     ) throws -> HTTPResponse {
         let transfer = Transfer()
         transfer.cancellation = cancellation
-        for option in [CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_XFERINFODATA, CURLOPT_PREREQDATA] {
+        for option in [
+            CURLOPT_HEADERDATA, CURLOPT_READDATA, CURLOPT_WRITEDATA, CURLOPT_XFERINFODATA, CURLOPT_PREREQDATA,
+        ] {
             try check(curl_set_pointer(handle, option, Unmanaged.passUnretained(transfer).toOpaque()))
         }
         try set(CURLOPT_URL, request.url.text)
@@ -131,7 +148,7 @@ final class CurlHandle: @unchecked Sendable {
         try check(curl_set_pointer(handle, CURLOPT_HTTPHEADER, list))
         if keepsCookies { try set(CURLOPT_COOKIE, cookies.isEmpty ? nil : cookies.joined(separator: "; ")) }
 
-        let result = try withExtendedLifetime(transfer) { try run(posting: request.body) }
+        let result = try withExtendedLifetime(transfer) { try run(request, as: transfer) }
         guard result == CURLE_OK else {
             let cause =
                 transfer.isTooLarge
@@ -154,15 +171,17 @@ final class CurlHandle: @unchecked Sendable {
         return facts?.first { $0.startsWithBytes("Cert:") }.flatMap { Base64.decodePEM($0) }
     }
 
-    private func run(posting body: HTTPRequest.Body?) throws -> CURLcode {
-        guard let body else {
+    private func run(_ request: HTTPRequest, as transfer: Transfer) throws -> CURLcode {
+        guard let body = request.body else {
             try set(CURLOPT_HTTPGET, 1)
             return curl_easy_perform(handle)
         }
         return try body.read { bytes in
-            // Without fields libcurl would read the body from stdin, so an empty one still needs an address.
+            transfer.beforeLastByte = request.beforeLastByte
+            if request.beforeLastByte != nil { transfer.unsent = ArraySlice(bytes) }
             try set(CURLOPT_POSTFIELDSIZE, bytes.count)
-            try check(curl_set_pointer(handle, CURLOPT_POSTFIELDS, bytes.baseAddress ?? UnsafeRawPointer(errorText)))
+            // Without an address, libcurl asks `give` for the body.
+            try check(curl_set_pointer(handle, CURLOPT_POSTFIELDS, transfer.unsent.isEmpty ? bytes.baseAddress : nil))
             return curl_easy_perform(handle)
         }
     }

@@ -30,6 +30,8 @@ package struct HTTPRequest {
     package var maskReply: (Bytes) -> String? = { _ in nil }
     /// For a request that is not worth the policy's whole timeout.
     package var mostMilliseconds: Int = .max
+    /// Runs when all of the body but its last byte has been sent, so that several requests can end at one moment.
+    package var beforeLastByte: (() -> Void)?
     package var wantsCertificate: Bool = false
     /// Whether a GET may follow this redirect. A POST follows none.
     package var allowsRedirect: (HTTPResponse) -> Bool = { _ in true }

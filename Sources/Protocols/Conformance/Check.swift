@@ -1,6 +1,3 @@
-import Failures
-import HTTPTransport
-
 /// One question about a server. They are asked in this order, and scripts see their names.
 package enum Check: String, CaseIterable, Sendable {
     case enroll
@@ -8,84 +5,68 @@ package enum Check: String, CaseIterable, Sendable {
     case metadataOnce = "metadata-once"
     case enrollmentSecretDiffers = "enrollment-secret-differs"
     case enrollmentOnce = "enrollment-once"
+    case enrollmentKeys = "enrollment-keys"
     case wrongResponse = "wrong-response"
     case missingResponse = "missing-response"
+    case refusedSecret = "refused-secret"
+    case secretOwner = "secret-owner"
+    case oldSecret = "old-secret"
+    case noSecret = "no-secret"
     case otherSession = "other-session"
     case replay
     case parallelReplay = "parallel-replay"
     case otherUser = "other-user"
+    case otherBrowser = "other-browser"
+    case browserUser = "browser-user"
     case expiry
+    case randomChallenge = "random-challenge"
+    case randomSessionKey = "random-session-key"
+    case randomEnrollmentKey = "random-enrollment-key"
+    case numericResponse = "numeric-response"
     case shortSecret = "short-secret"
     case malformedSecret = "malformed-secret"
     case wrongUserID = "wrong-user-id"
     case loginByGET = "login-by-get"
-    case lockout
     case errorPages = "error-pages"
+    /// Last, since it blocks a user.
+    case lockout
+
+    /// What a verdict rests on.
+    package enum Ground: String, Sendable {
+        case protocolText = "protocol"
+        case rfc6287 = "RFC 6287"
+        case goodPractice = "good practice"
+    }
+
+    package var ground: Ground {
+        switch self {
+        case .enroll, .login, .metadataOnce, .malformedSecret, .loginByGET: .protocolText
+        case .wrongResponse, .missingResponse, .otherSession, .randomChallenge, .shortSecret: .rfc6287
+        default: .goodPractice
+        }
+    }
 
     /// Whether finding this flaw is only a warning: it weakens the server, but lets nobody in by itself.
     var onlyWarns: Bool {
-        [.shortSecret, .malformedSecret, .wrongUserID, .loginByGET, .lockout, .errorPages].contains(self)
+        [.numericResponse, .shortSecret, .malformedSecret, .wrongUserID, .loginByGET, .lockout, .errorPages].contains(
+            self)
     }
 
     /// Whether it has nothing to compare with unless a right response is accepted.
     var needsLogin: Bool {
-        ![.enroll, .metadataOnce, .enrollmentSecretDiffers, .enrollmentOnce, .shortSecret, .malformedSecret]
-            .contains(self)
-    }
-}
-
-package struct CheckResult: Sendable {
-    package enum Status: String, CaseIterable, Sendable {
-        case pass
-        case warn
-        case fail
-        case skip
+        ![
+            .enroll, .metadataOnce, .enrollmentSecretDiffers, .enrollmentOnce, .randomEnrollmentKey, .shortSecret,
+            .malformedSecret,
+        ].contains(self)
     }
 
-    package enum Verdict: Sendable {
-        case sound
-        /// `cause` is set where the plain path does not work.
-        case flawed(Exchange, cause: (any Error)? = nil)
-        case skipped(Skip)
-    }
-
-    package let check: Check
-    package let verdict: Verdict
-    package let milliseconds: Int
-
-    package var status: Status {
-        switch verdict {
-        case .sound: .pass
-        case .flawed: check.onlyWarns ? .warn : .fail
-        case .skipped: .skip
+    /// A server with one of these flaws would show it here once more, and nothing else.
+    var hiddenBy: [Check] {
+        switch self {
+        case .enrollmentKeys: [.enrollmentSecretDiffers]
+        case .refusedSecret: [.enrollmentOnce, .wrongResponse]
+        case .oldSecret, .noSecret, .otherUser, .numericResponse, .lockout: [.wrongResponse]
+        default: []
         }
     }
-}
-
-/// Why a check was not made, or proved nothing.
-package enum Skip: Error {
-    case notChosen
-    case needs(Check)
-    case runEnded
-    case noWait
-    case linksNameNoUser
-    case noSecondUser
-    case sameChallengeAgain
-    case linkHasNoKey
-    case acceptsWrongResponses
-    /// A refusal means nothing if the right request is refused too.
-    case rightRequestRefused(Exchange)
-    /// A gateway or a rate limit answered, and not the server's own code.
-    case notJudged(HTTPResponse)
-    case failed(any Error)
-}
-
-/// A login link that no app would answer with the account that was just enrolled.
-package struct LinkForOtherAccount: CodedError {
-    package typealias Names = (service: String, user: String?)
-
-    package let link: Names
-    package let metadata: Names
-
-    package var code: FailureCode { .unknownIdentity }
 }

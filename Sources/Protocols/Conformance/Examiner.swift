@@ -1,25 +1,43 @@
 import Cryptography
+import Glibc
 import HTTPTransport
+import POSIX
 import TiqrClient
 import TiqrProtocol
 
-/// Makes the checks, each with an account of its own, so that no check pays for another's wrong responses.
+/// A login that has been begun, with its right answer.
+struct Attempt {
+    let account: TestAccount
+    let login: BegunLogin
+    var answer: Answer
+    /// False if its browser cannot be seen, or was logged in before it began.
+    var isWatched: Bool
+}
+
+/// Makes the checks. Each wrong request gets an account of its own and is followed by a right one, so no limit is reached.
 final class Examiner {
     typealias Verdict = CheckResult.Verdict
 
     static let malformedSecrets: [String] = ["", String(repeating: "not-hex.", count: 8)]
+    /// A server may log the browser in a little after it has answered the app.
+    private static let loginDelayMilliseconds: Int = 1000
 
-    let links: any LinkSupply
+    let web: any WebSide
     let phone: Phone
+    let users: Users
     let plan: ServerCheck.Plan
-    private var turn: Int = 0
-    private var latestByUser: [String: TestAccount] = [:]
-    private var first: TestAccount?
+    /// Those of the logins that have worked, in order.
+    private(set) var answered: [AuthenticationChallenge] = []
+    /// How often a browser has been asked who is logged in.
+    private(set) var looks: Int = 0
+    /// Whether the browser's page shows a user by the metadata's id. Nil until one has been seen logged in.
+    private var browserShowsIdentifier: Bool?
 
-    init(_ plan: ServerCheck.Plan, links: any LinkSupply, phone: Phone) {
+    init(_ plan: ServerCheck.Plan, web: any WebSide, phone: Phone) {
         self.plan = plan
-        self.links = links
+        self.web = web
         self.phone = phone
+        users = Users(named: plan.users, web: web, phone: phone)
     }
 
     func examine(_ check: Check) throws -> Verdict {
@@ -29,92 +47,105 @@ final class Examiner {
         case .metadataOnce: try metadataOnce()
         case .enrollmentSecretDiffers: try enrollmentSecretDiffers()
         case .enrollmentOnce: try enrollmentOnce()
+        case .enrollmentKeys: try enrollmentKeys()
         case .wrongResponse: try wrongResponse()
         case .missingResponse: try missingResponse()
+        case .refusedSecret: try refusedSecret()
+        case .secretOwner: try secretOwner()
+        case .oldSecret: try oldSecret()
+        case .noSecret: try noSecret()
         case .otherSession: try otherSession()
         case .replay: try replay()
         case .parallelReplay: try parallelReplay()
         case .otherUser: try otherUser()
+        case .otherBrowser: try otherBrowser()
+        case .browserUser: try browserUser()
         case .expiry: try expiry()
-        case .shortSecret: try refusal(ofSecrets: [Random.hex(bytes: 1)])
+        case .randomChallenge: try randomChallenge()
+        case .randomSessionKey: try randomSessionKey()
+        case .randomEnrollmentKey: try randomEnrollmentKey()
+        case .numericResponse: try numericResponse()
+        case .shortSecret: try refusal(ofSecrets: [1, 8].map(Random.hex(bytes:)))
         case .malformedSecret: try refusal(ofSecrets: Self.malformedSecrets)
         case .wrongUserID: try wrongUserID()
         case .loginByGET: try loginByGET()
-        case .lockout: try lockout()
         case .errorPages: try errorPages()
+        case .lockout: try lockout()
         }
     }
 
     /// Whether a plain request still gets a reply, of any kind.
     var isServerThere: Bool {
-        do { _ = try phone.fetch(links.enrollment(for: nextUser())) } catch { return !(error is RequestError) }
+        do { _ = try users.begin() } catch { return !(error is RequestError) }
         return true
     }
 
-    /// The named users in turn, or else a new one.
-    func nextUser() -> String {
-        defer { turn += 1 }
-        return plan.users.isEmpty ? Self.randomUser() : plan.users[turn % plan.users.count]
-    }
-
-    static func randomUser() -> String { "check" + Random.hex(bytes: 5) }
-
-    func enroll(_ user: String) throws -> TestAccount {
-        let account = try phone.enroll(user, by: links.enrollment(for: user))
-        latestByUser[user] = account
-        return account
-    }
-
-    /// The account that the checks `enroll` and `login` are made with.
-    func firstAccount() throws -> TestAccount {
-        let account = try first ?? enroll(nextUser())
-        first = account
-        return account
-    }
-
-    /// A newly enrolled account, unless the server does not enrol a named user twice.
-    func freshAccount() throws -> TestAccount {
-        let user = nextUser()
-        do { return try enroll(user) } catch {
-            guard !(error is RequestError), let earlier = latestByUser[user] else { throw error }
-            return earlier
-        }
-    }
-
     /// Starts a login, as far as an app would go along with it.
-    func challenge(for account: TestAccount) throws -> AuthenticationChallenge {
-        let challenge = try links.login(for: account.user)
-        let metadata = account.offer.metadata
-        guard challenge.fits(service: metadata.service, user: metadata.user) else {
+    func begin(_ account: TestAccount) throws -> Attempt {
+        let login = try web.login(for: users.user(of: account))
+        let (link, metadata) = (login.challenge, account.offer.metadata)
+        guard link.fits(service: metadata.service, user: metadata.user) else {
+            let names = (link.serviceSpellings.first?.description ?? "", link.userSpellings.first?.description)
             throw PlainPathBroken(
-                exchange: account.registration,
-                cause: LinkForOtherAccount(
-                    link: (
-                        challenge.serviceSpellings.first?.description ?? "", challenge.userSpellings.first?.description
-                    ),
-                    metadata: (metadata.service.description, account.identifier)))
+                exchange: account.latest,
+                cause: LinkForOtherAccount(link: names, metadata: (metadata.service.description, account.identifier)))
         }
-        return challenge
+        let isWatched = try web.seesBrowser && (login.hasOwnBrowser || !shows(account, in: login))
+        return Attempt(
+            account: account, login: login, answer: try phone.answer(to: link, as: account), isWatched: isWatched)
     }
 
-    func rightAnswer(for account: TestAccount) throws -> Answer {
-        try phone.answer(to: challenge(for: account), as: account)
+    /// Whether its browser is logged in, as its own user unless another is named.
+    func isIn(_ attempt: Attempt, as account: TestAccount? = nil) throws -> Bool {
+        try attempt.isWatched && shows(account ?? attempt.account, in: attempt.login)
+    }
+
+    /// Sends the right answer, and throws a `Flaw` unless it logs the user in.
+    func expectLogin(_ attempt: Attempt) throws {
+        let exchange = try phone.send(attempt.answer)
+        guard exchange.isAccepted else {
+            try exchange.checkJudged()
+            throw Flaw(
+                exchange, Symptom.rightResponseRefused(startsWithZero: attempt.answer.response.first == "0", nil))
+        }
+        let clock = Stopwatch()
+        while attempt.isWatched, try !isIn(attempt) {
+            guard clock.milliseconds < Self.loginDelayMilliseconds else {
+                throw Flaw(exchange, Symptom.browserStaysOut)
+            }
+            usleep(200_000)
+        }
+        answered.append(attempt.login.challenge)
     }
 
     /// Shows that the account works, and takes the server's count of its failures back to zero.
     @discardableResult
-    func logIn(_ account: TestAccount) throws -> Answer {
-        let answer = try rightAnswer(for: account)
-        let exchange = try phone.send(answer)
-        guard exchange.isAccepted else { throw Skip.rightRequestRefused(exchange) }
-        return answer
+    func logIn(_ account: TestAccount) throws -> Attempt {
+        let attempt = try begin(account)
+        do { try expectLogin(attempt) } catch let flaw as Flaw { throw Skip.rightRequestFails(flaw) }
+        return attempt
     }
 
+    /// Throws a `Flaw` if the reply says yes, or the browser is logged in all the same.
+    ///
     /// A refusal counts only if the account logs in afterwards: one that is blocked is refused whatever it sends.
-    func judge(_ spoiled: Exchange, of account: TestAccount) throws -> Verdict {
-        guard !spoiled.isAccepted else { return .flawed(spoiled) }
-        try logIn(account)
+    func expectRefusal(_ spoiled: Exchange, to attempt: Attempt, _ probe: Probe? = nil) throws {
+        guard !spoiled.isAccepted else { throw Flaw(spoiled, probe.map(Symptom.wasAccepted)) }
+        guard try !isIn(attempt) else { throw Flaw(spoiled, Symptom.browserGetsIn) }
+        try logIn(attempt.account)
         try spoiled.checkJudged()
-        return .sound
+    }
+
+    private func shows(_ account: TestAccount, in login: BegunLogin) throws -> Bool {
+        looks += 1
+        var user = users.user(of: account)
+        let ways = account.name == account.identifier ? [false] : [user.goesByIdentifier, !user.goesByIdentifier]
+        for byIdentifier in browserShowsIdentifier.map({ [$0] }) ?? ways {
+            user.goesByIdentifier = byIdentifier
+            guard try login.isLoggedIn(user) else { continue }
+            browserShowsIdentifier = byIdentifier
+            return true
+        }
+        return false
     }
 }

@@ -10,6 +10,9 @@ package struct Exchange: Sendable {
     /// What the reply meant before it was masked.
     package let meaning: ServerReply
 
+    /// Whether the reply had the right response in it, as a word.
+    var revealsResponse: Bool = false
+
     init(_ request: HTTPRequest, _ reply: HTTPResponse, maskedBody: Bytes) {
         self.request = ([request.maskedLine] + [request.maskedBody].compactMap { $0 }).joined(separator: " ")
         meaning = ServerReply(status: reply.status, body: reply.body)
@@ -18,6 +21,14 @@ package struct Exchange: Sendable {
     }
 
     var isAccepted: Bool { meaning == .accepted }
+
+    /// Whether the refusal can be about the response, and not about the user, the challenge or a sign-in.
+    var mayHaveCompared: Bool {
+        switch meaning {
+        case .invalidResponse, .refused: true
+        default: false
+        }
+    }
 
     var tellsOfBlock: Bool {
         switch meaning {
@@ -33,10 +44,4 @@ package struct Exchange: Sendable {
     func checkJudged() throws(Skip) {
         if reply.isFromGateway || [407, 429, 511].contains(reply.status) { throw .notJudged(reply) }
     }
-}
-
-/// The plain path did not work.
-struct PlainPathBroken: Error {
-    let exchange: Exchange
-    let cause: any Error
 }

@@ -46,7 +46,7 @@ package struct Mismatch {
     }
 
     /// Nil if the inputs cannot be taken that way.
-    private func response(with mistakes: [OCRAMistake]) throws -> String? {
+    func response(with mistakes: [OCRAMistake]) throws -> String? {
         var message = Bytes()
         for field in try suite.fields(for: input) {
             let bytes =

@@ -1,26 +1,22 @@
 import Cryptography
+import Dispatch
 import Encodings
+import Glibc
 import HTTPTransport
 import OCRA
+import POSIX
 import Synchronization
 import TiqrClient
 import TiqrProtocol
 
-/// The browser's part: it starts an enrolment or a login for a user, and gives the link.
-package protocol LinkSupply {
-    /// The metadata URL, already admitted by the transport policy.
-    func enrollment(for user: String) throws -> WebURL
-    func login(for user: String) throws -> AuthenticationChallenge
-}
-
-/// An enrolment that the server accepted. It lasts only as long as the run.
+/// An enrolment and a secret for it. It lasts only as long as the run.
 struct TestAccount {
-    /// The name that fills `{user}`. The server may give the account another identifier.
-    let user: String
+    let name: String
     let linkURL: WebURL
     let offer: EnrollmentOffer
-    let secret: SecretBytes
-    let registration: Exchange
+    var secret: SecretBytes
+    /// The POST that the server has answered, or before that the fetch of the metadata.
+    var latest: Exchange
 
     var identifier: String { offer.metadata.user.description }
 }
@@ -35,6 +31,8 @@ struct Answer: Sendable {
 
 /// The app's part, with no keystore and no questions.
 final class Phone: Sendable {
+    private static let settlingMicroseconds: UInt32 = 5000
+
     private let http: any Transport
     private let wire: Wire
     /// The user's own changes, to which a check adds its own.
@@ -57,30 +55,22 @@ final class Phone: Sendable {
         return (exchange, Result { try EnrollmentOffer(reply, to: linkURL, under: http.policy) })
     }
 
-    func offer(at linkURL: WebURL) throws -> EnrollmentOffer {
+    /// Fetches the metadata, and makes a secret that is not sent yet.
+    func account(_ name: String, by linkURL: WebURL) throws -> TestAccount {
         let (exchange, offer) = try fetch(linkURL)
-        do { return try offer.get() } catch let error as EnrollmentError {
-            throw PlainPathBroken(exchange: exchange, cause: error)
-        }
+        do {
+            return try TestAccount(
+                name: name, linkURL: linkURL, offer: offer.get(), secret: .random(count: Wire.secretBytes),
+                latest: exchange)
+        } catch let error as EnrollmentError { throw PlainPathBroken(exchange: exchange, cause: error) }
     }
 
-    /// - Parameter text: Sent in place of the secret's hex digits.
-    func register(_ secret: SecretBytes, at url: WebURL, spelled text: String? = nil) throws -> Exchange {
+    func register(_ secret: SecretBytes, at url: WebURL, setting fields: [String: String] = [:]) throws -> Exchange {
         var tampering = tampering
-        if let text { tampering.setFields["secret"] = text }
+        tampering.setFields.merge(fields) { $1 }
         let request = try tampering.applied(to: wire.registration(of: secret, at: url))
         let reply = try http.send(request)
         return noting(Exchange(request, reply, maskedBody: try Masking.reply(reply.body, toPostOf: secret, at: url)))
-    }
-
-    func enroll(_ user: String, by linkURL: WebURL) throws -> TestAccount {
-        let offer = try offer(at: linkURL)
-        let secret = try SecretBytes.random(count: Wire.secretBytes)
-        let exchange = try register(secret, at: offer.enrollmentURL)
-        guard exchange.isAccepted else {
-            throw PlainPathBroken(exchange: exchange, cause: EnrollmentError.refused(exchange.meaning, exchange.reply))
-        }
-        return TestAccount(user: user, linkURL: linkURL, offer: offer, secret: secret, registration: exchange)
     }
 
     /// The account's correct answer, even if the link names another user.
@@ -89,7 +79,7 @@ final class Phone: Sendable {
         let input: OCRAInput
         do { input = try challenge.input(for: suite) } catch let error as OCRAError {
             throw PlainPathBroken(
-                exchange: account.registration, cause: LoginError.linkDoesNotFit(suite: suite.description, error))
+                exchange: account.latest, cause: LoginError.linkDoesNotFit(suite: suite.description, error))
         }
         let response = try account.secret.read { try suite.response(key: $0, input: input) }
         try http.policy.trace?.note(response: response, to: input, in: suite, key: account.secret)
@@ -101,6 +91,33 @@ final class Phone: Sendable {
         var tampering = tampering
         change(&tampering)
         return try send(tampering.applied(to: request(for: answer)), masking: answer)
+    }
+
+    /// Sends copies whose last bytes leave together, so that connecting takes nothing away from the race.
+    func race(_ answer: Answer, copies: Int) -> [Result<Exchange, any Error>] {
+        final class Replies: Sendable { let all: Mutex<[Result<Exchange, any Error>]> = Mutex([]) }
+        let (replies, running, ready) = (Replies(), DispatchGroup(), DispatchGroup())
+        for _ in 0..<copies { ready.enter() }
+        for _ in 0..<copies {
+            runInBackground(in: running) { [self] in
+                var hasArrived = false
+                let reply = Result {
+                    var request = try tampering.applied(to: request(for: answer))
+                    request.beforeLastByte = {
+                        // The server needs a moment to take up each connection.
+                        usleep(Self.settlingMicroseconds)
+                        if !exchange(&hasArrived, with: true) { ready.leave() }
+                        // A server that takes one connection at a time lets no second get this far.
+                        _ = ready.wait(timeout: .now() + .milliseconds(250))
+                    }
+                    return try send(request, masking: answer)
+                }
+                if !hasArrived { ready.leave() }
+                replies.all.withLock { $0.append(reply) }
+            }
+        }
+        running.wait()
+        return replies.all.withLock { $0 }
     }
 
     func sendByGET(_ answer: Answer) throws -> Exchange {
@@ -120,8 +137,12 @@ final class Phone: Sendable {
 
     private func send(_ request: HTTPRequest, masking answer: Answer) throws -> Exchange {
         let reply = try http.send(request)
-        return noting(
-            Exchange(request, reply, maskedBody: reply.body.replacing(text: answer.response, with: Trace.mask)))
+        var exchange = Exchange(
+            request, reply, maskedBody: reply.body.replacing(text: answer.response, with: Trace.mask))
+        exchange.revealsResponse = reply.body.split { !$0.isLetter && !$0.isDigit }.contains {
+            $0.elementsEqual(answer.response.utf8)
+        }
+        return noting(exchange)
     }
 
     private func noting(_ exchange: Exchange) -> Exchange {

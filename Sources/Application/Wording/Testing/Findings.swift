@@ -11,40 +11,60 @@ package struct Finding {
     package let why: DisplayText
     package let howToRepeat: DisplayText
 
-    package var facts: [Fact] {
-        [
-            Fact("Sent", sent), Fact("Received", received), Fact("Why it matters", why),
-            Fact("To repeat it", howToRepeat),
-        ]
-    }
+    /// Without the command, which must not be wrapped.
+    package var facts: [Fact] { [Fact("Sent", sent), Fact("Received", received), Fact("Why it matters", why)] }
+    package var repeatLine: DisplayText { "To repeat it: \(howToRepeat)" }
 }
 
 extension CheckResult {
-    /// One clause, for a table.
+    /// One clause for a table, with its ground.
     package var headline: DisplayText {
+        let ground: DisplayText = isKnown ? "\(check.ground.words); known" : check.ground.words
         switch verdict {
-        case .sound: check.words.sound
-        case .flawed(_, let cause):
-            cause.map { "\(check.words.flawed): \(Explanation($0).message)" } ?? check.words.flawed
-        case .skipped(let skip): skip.words
+        case .sound(let count): return "\(check.words(count: count).sound) (\(ground))"
+        case .flawed(let flaw):
+            let flawed = check.words().flawed
+            return "\(flaw.cause.map { "\(flawed): \(Explanation($0).message)" } ?? flawed) (\(ground))"
+        case .skipped(let skip): return skip.kind == .notMade ? "it could not be made: \(skip.words)" : skip.words
         }
     }
 
-    package var finding: Finding? {
-        guard case .flawed(let exchange, _) = verdict else { return nil }
-        let again: DisplayText = "run this again with --only \(check.rawValue) --trace"
-        let text =
-            (check == .errorPages ? exchange.stackTrace : nil)
-            ?? String(lossy: exchange.reply.body.trimmed.prefix(1000))
+    /// - Parameter command: Makes this check again.
+    package func finding(repeatedBy command: String) -> Finding? {
+        guard let flaw else { return nil }
+        let received = flaw.exchange.map { exchange -> DisplayText in
+            let text =
+                (check == .errorPages ? exchange.stackTrace : nil)
+                ?? String(lossy: exchange.reply.body.trimmed.prefix(1000))
+            return "HTTP \(exchange.reply.status) \(DisplayText(untrusted: text, limit: 200))"
+        }
         return Finding(
-            sent: DisplayText(untrusted: exchange.request, limit: 500),
-            received: "HTTP \(exchange.reply.status) \(DisplayText(untrusted: text, limit: 200))", why: check.words.why,
-            howToRepeat: check.words.byHand.map { "\(again), or by hand: tiqr-client \($0)" } ?? again)
+            sent: flaw.exchange.map { DisplayText(untrusted: $0.request, limit: 500) } ?? "only ordinary requests",
+            received: received ?? flaw.cause.map { Explanation($0).message } ?? "", why: check.words().why,
+            howToRepeat: DisplayText(untrusted: command, limit: .max))
     }
 
     /// The headline and the finding, on one line.
-    package var detail: DisplayText {
-        ([headline] + (finding?.facts ?? []).map { "\($0.label): \($0.value)" }).joined(separator: ". ")
+    package func detail(repeatedBy command: String) -> DisplayText {
+        guard let finding = finding(repeatedBy: command) else { return headline }
+        return ([headline] + finding.facts.map { "\($0.label): \($0.value)" } + [finding.repeatLine]).joined(
+            separator: ". ")
+    }
+}
+
+extension ServerCheck {
+    /// Why the checks fail the run. Nil if they do not.
+    package var objections: DisplayText? {
+        let clauses = Objection.allCases.compactMap { objection -> DisplayText? in
+            let names = DisplayText(trusted: checks(with: objection).map(\.rawValue).joined(separator: ", "))
+            return switch objection {
+            case _ where names.isEmpty: nil
+            case .finding: "the server fails: \(names)"
+            case .notMade: "these could not be made: \(names)"
+            case .stale: "these are given as known, but were not found: \(names)"
+            }
+        }
+        return clauses.isEmpty ? (hasMadeNone ? "no check was made" : nil) : clauses.joined(separator: "; ")
     }
 }
 
@@ -55,22 +75,20 @@ extension Skip {
         case .needs(let check): "it needs \(check.rawValue) to pass"
         case .runEnded: "the run had ended"
         case .noWait: "it needs --wait, with more seconds than a challenge should last"
-        case .linksNameNoUser: "the login links name no user"
+        case .noBrowser: "it needs --session-url or --session-command"
+        case .browserNamesNoUser: "it needs a --session-text or --session-command that tells users apart"
+        case .hiddenBy(let check): "it does not apply while \(check.rawValue) has a finding"
+        case .enrollsOnce: "it does not apply, since the server enrols a user only once"
+        case .enrollsAsAnother: "it does not apply, since a new enrolment is another account"
         case .noSecondUser: "it needs two users"
         case .sameChallengeAgain: "the server gave the same login link twice"
-        case .linkHasNoKey: "no key was found in the enrolment link"
+        case .linkHasNoKey: "it does not apply, since no key was found in the enrolment's URLs"
         case .acceptsWrongResponses: "the server accepts wrong responses, so there is nothing to count"
-        case .rightRequestRefused(let exchange):
-            "the right response was refused too, with \(exchange.reply.summary), so the user may be blocked"
+        case .rightRequestFails(let flaw):
+            "a plain login failed too, with \(flaw.exchange?.reply.summary ?? ""), so the user may be blocked: \(flaw.cause.map { Explanation($0).message } ?? "")"
         case .notJudged(let reply): reply.obstacle?.message ?? "\(reply.host) did not answer in time"
         case .failed(let error): Explanation(error).message
         }
-    }
-}
-
-extension RightResponseRefused: Explainable {
-    package var explanation: Explanation {
-        Explanation("the right response was refused", .commandLine("see it with --trace"))
     }
 }
 
@@ -91,27 +109,38 @@ extension ServerLinkError: Explainable {
             Explanation(
                 "the page of --\(kind.optionStem)-url gave no link (HTTP \(page.status) from \(page.host)): \(Explanation(cause).message)",
                 .commandLine(
-                    "it has to hold the link or be the QR picture; if it needs a sign-in, pass --header or use --\(kind.optionStem)-command"
+                    "it has to hold the link or the QR picture, or be that; if it needs a sign-in, pass --browser-header or use --\(kind.optionStem)-command"
                 ))
         case .noLink(let kind, nil, let cause):
             Explanation(
-                "--\(kind.optionStem)-command printed no link: \(Explanation(cause).message)", .tryCommand)
-        case .commandFailed(let kind, .exited(let status, _)):
-            Explanation("--\(kind.optionStem)-command failed with status \(status)", .tryCommand)
-        case .commandFailed(let kind, .timedOut):
-            Explanation("--\(kind.optionStem)-command did not end in time", .commandLine("--timeout gives it longer"))
-        case .commandFailed(let kind, .killed): Explanation("--\(kind.optionStem)-command was killed", .tryCommand)
-        case .commandFailed(let kind, .outputTooLarge):
-            Explanation("--\(kind.optionStem)-command printed more than 64 MiB", .tryCommand)
+                "--\(kind.optionStem)-command printed no link or picture: \(Explanation(cause).message)", .tryCommand)
+        case .commandFailed(let role, .exited(let status, _)):
+            Explanation("\(role.option) failed with status \(status)", .tryCommand)
+        case .commandFailed(let role, .timedOut):
+            Explanation("\(role.option) did not end in time", .commandLine("--timeout gives it longer"))
+        case .commandFailed(let role, .killed): Explanation("\(role.option) was killed", .tryCommand)
+        case .commandFailed(let role, .outputTooLarge):
+            Explanation("\(role.option) printed more than 64 MiB", .tryCommand)
         }
     }
 }
 
 extension Remedy {
     fileprivate static let tryCommand: Remedy = .advice(
-        "try it in a shell, with a user in TIQR_USER: it has to print one link or picture")
+        "try it in a shell, with a user in TIQR_USER")
 }
 
 extension ScannedCode.Kind {
     fileprivate var optionStem: String { self == .enrollment ? "enroll" : "login" }
+}
+
+extension TesterCommand.Role {
+    fileprivate var option: String {
+        switch self {
+        case .link(let kind): "--\(kind.optionStem)-command"
+        case .session: "--session-command"
+        case .hook(.finish): "--finish-command"
+        case .hook(.reset): "--reset-command"
+        }
+    }
 }

@@ -105,7 +105,11 @@ extension Context {
     /// The headers of `--header` and `--header-file`. A bad one fails here, before a one-time link is spent.
     fileprivate func givenHeaders(for flows: Flows) throws -> [HTTPHeader] {
         let file = try arguments[.headerFile].map { try readMessage(from: $0, for: flows).asUTF8 } ?? []
-        return try (arguments.all(.header).map(\.bytes) + Lines(file).map(Bytes.init)).filter { !$0.trimmed.isEmpty }
+        return try headers(in: arguments.all(.header).map(\.bytes) + Lines(file).map(Bytes.init))
+    }
+
+    func headers(in lines: [Bytes]) throws -> [HTTPHeader] {
+        try lines.filter { !$0.trimmed.isEmpty }
             .map { line in
                 guard case (let name, let value?) = line.trimmed.cut(at: ":"), !name.isEmpty else {
                     throw arguments.usage("a header has the form \"Name: value\"")

@@ -46,7 +46,8 @@ enum Dialect: String {
         case .eduid: [.acceptsShortSecret, .acceptsMalformedSecret, .ignoresUserID]
         case .privacyidea:
             [
-                .servesMetadataAgain, .postsToLinksKey, .acceptsShortSecret, .acceptsMalformedSecret, .ignoresUserID,
+                .servesMetadataAgain, .postsToLinksKey, .takesEmptySecret, .acceptsShortSecret, .acceptsMalformedSecret,
+                .ignoresUserID,
                 .acceptsGET,
             ]
         }

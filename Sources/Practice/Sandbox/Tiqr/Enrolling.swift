@@ -6,7 +6,7 @@ extension TiqrServer {
     private static let secretBytes: Int = 32
 
     func beginEnrollment(user: String, displayName: String?, origin: String) -> (id: String, Session) {
-        let key = Random.hex(bytes: 16)
+        let key = value(Random.hex(bytes: 16), countedWith: .countsEnrollmentKeys)
         let url = "\(origin)/tiqr/metadata?key=\(key)"
         let link =
             usesUniversalLinks
@@ -14,6 +14,8 @@ extension TiqrServer {
         let session = Session(link: link, user: user, identifier: dialect.newIdentifier(for: user))
         session.displayName = displayName ?? (dialect == .privacyidea ? ". ." : user)
         sessions.insert(session, at: key, seconds: settings.linkSeconds)
+        lastEnrollment = session
+        if flaws.contains(.takesEmptySecret), identifiers[user.bytes] == nil { store([0], for: session) }
         return (key, session)
     }
 
@@ -48,16 +50,27 @@ extension TiqrServer {
             return .missingField(name, enrolling: true)
         }
         if dialect == .stepup, request.headers["user-agent", default: ""].isEmpty { return .noUserAgent }
-        guard let session = awaitedSecrets[request.query["otp"] ?? ""],
-            session.state == .fetched || flaws.contains(.acceptsSecondSecret), let user = session.user,
-            let identifier = session.identifier, !flaws.contains(.refusesEnrollments)
+        let key = request.query["otp"] ?? ""
+        guard let session = awaitedSecrets[key] ?? (flaws.contains(.takesLinksKeyInPost) ? sessions[key] : nil),
+            !flaws.contains(.refusesEnrollments)
         else { return .spentEnrollment }
         let secret = text.flatMap { $0.isEmpty ? nil : Hex.decode($0.utf8) }
+        if flaws.contains(.storesRefusedSecret) { store(secret, for: session) }
+        guard session.state == .fetched || flaws.contains(.acceptsSecondSecret) else { return .spentEnrollment }
         guard accepts(secret), dialect.accepts(pushType: form["notificationType"] ?? "") else { return .badSecret }
-        if let former = identifiers.updateValue(identifier, forKey: user.bytes) { tokens[former.bytes] = nil }
-        tokens[identifier.bytes] = Token(user: user, secret: secret)
+        store(secret, for: flaws.contains(.storesForLastUser) ? lastEnrollment ?? session : session)
         session.state = .enrolled
         return .accepted
+    }
+
+    private func store(_ secret: Bytes?, for session: Session) {
+        guard let user = session.user, let identifier = session.identifier else { return }
+        let former = identifiers.updateValue(identifier, forKey: user.bytes).flatMap {
+            tokens.removeValue(forKey: $0.bytes)
+        }
+        let token = Token(user: user, secret: secret)
+        if flaws.contains(.keepsOldSecret) { token.formerSecret = former?.secret }
+        tokens[identifier.bytes] = token
     }
 
     private func accepts(_ secret: Bytes?) -> Bool {

@@ -5,7 +5,7 @@ import POSIX
 
 extension TiqrServer {
     /// How long an approval takes to be stored, with the flaw that lets parallel replays in.
-    static let raceMilliseconds: Int = 100
+    static let raceMilliseconds: Int = 25
     private static let aYear: Int = 365 * 86_400
 
     /// Nil if the user has not enrolled.
@@ -18,9 +18,10 @@ extension TiqrServer {
             case .hexadecimal: "0123456789abcdef"
             case .alphanumeric: "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
             }
-        let key = dialect.newSessionKey()
+        let key = value(dialect.newSessionKey(), countedWith: .countsSessionKeys)
         let question = OCRAInput(
-            question: Dialect.random(suite.questionLength, from: alphabet), sessionHex: key,
+            question: value(Dialect.random(suite.questionLength, from: alphabet), countedWith: .countsChallenges),
+            sessionHex: key,
             numericRule: dialect.version == "2" ? .digitsAsHex : .convert)
         let session = Session(
             link: loginLink(identifier, key: key, challenge: question.question), user: user, identifier: identifier,
@@ -43,12 +44,20 @@ extension TiqrServer {
         check(response, sessionKey: sessionKey, identifier: user.flatMap { identifiers[$0.bytes] })
     }
 
+    /// Who is logged in in the browser that has this cookie.
+    func user(inBrowser cookie: String) -> String? {
+        guard let session = browsers[cookie] else { return nil }
+        guard session.state != .approved else { return session.user }
+        let isOvertaken = flaws.contains(.letsEveryBrowserIn) && lastApproved?.user == session.user
+        return isOvertaken ? session.user : nil
+    }
+
     private func check(_ response: String, sessionKey: String, identifier claimed: String?) -> Dialect.Verdict {
         guard let session = sessions[sessionKey], let question = session.question, isOpen(session) else {
             return .staleChallenge
         }
         let takesClaim =
-            !flaws.contains(.ignoresUserID)
+            flaws.isDisjoint(with: [.ignoresUserID, .logsInPostedUser])
             || (flaws.contains(.acceptsOtherUser)
                 && claimed.flatMap { tokens[$0.bytes] }.map { accepts(response, to: question, from: $0) } == true)
         let chosen = takesClaim ? claimed ?? session.identifier : session.identifier ?? claimed
@@ -59,7 +68,8 @@ extension TiqrServer {
         let verdict = count(isRight: accepts(response, to: question, from: token), against: token)
         guard case .accepted = verdict else { return verdict }
         session.state = .approved
-        session.user = token.user
+        session.user = (flaws.contains(.logsInPostedUser) ? claimed.flatMap { tokens[$0.bytes] } ?? token : token).user
+        lastApproved = session
         session.sinceApproval = session.sinceApproval ?? Stopwatch()
         return verdict
     }
@@ -73,8 +83,12 @@ extension TiqrServer {
     private func accepts(_ response: String, to question: OCRAInput, from token: Token) -> Bool {
         if flaws.contains(response.isEmpty ? .acceptsMissingResponse : .acceptsWrongResponse) { return true }
         guard let secret = token.secret, !flaws.contains(.refusesLogins) else { return false }
-        return ([question] + recentQuestions).contains { question in
-            (try? ConstantTime.equal(suite.response(key: secret, input: question).bytes, response.bytes)) == true
+        let rightOnes = ([secret] + [token.formerSecret].compactMap { $0 }).flatMap { key in
+            ([question] + recentQuestions).compactMap { try? suite.response(key: key, input: $0) }
+        }
+        return rightOnes.contains { right in
+            flaws.contains(.comparesNumbers)
+                ? Double(right) == Double(response) : ConstantTime.equal(right.bytes, response.bytes)
         }
     }
 

@@ -40,6 +40,8 @@ final class TiqrServer {
         let user: String
         /// Nil if what was posted is no secret, so that no response is right.
         let secret: Bytes?
+        /// For the flaw that keeps it.
+        var formerSecret: Bytes?
         var failures: Int = 0
         var suspendedUntil: Int = 0
 
@@ -59,11 +61,18 @@ final class TiqrServer {
     var sessions: Expiring<Session> = Expiring()
     /// Enrolments, by the key in their POST URL.
     var awaitedSecrets: Expiring<Session> = Expiring()
+    /// The login that each browser has begun, by its cookie.
+    var browsers: Expiring<Session> = Expiring()
+    /// For the flaws that take these for the one that is meant.
+    var lastEnrollment: Session?
+    var lastApproved: Session?
     /// The latest, for the flaw that takes a response to any of them.
     var recentQuestions: [OCRAInput] = []
     // Keyed by bytes, since a String would take two spellings of a name for one user.
     var tokens: [Bytes: Token] = [:]
     var identifiers: [Bytes: String] = [:]
+
+    private var count: Int = 0
 
     init(_ settings: SandboxSettings) throws {
         self.settings = settings
@@ -73,6 +82,13 @@ final class TiqrServer {
     }
 
     var usesUniversalLinks: Bool { settings.usesUniversalLinks || dialect == .eduid }
+
+    /// With that flaw, a number of the same length in place of the random value.
+    func value(_ random: String, countedWith flaw: Flaw) -> String {
+        guard flaws.contains(flaw) else { return random }
+        count += 1
+        return String(count).leftPadded(to: random.count, with: "0")
+    }
 
     func reply(_ verdict: Dialect.Verdict, to request: Request) -> Response {
         if verdict.isException, flaws.contains(.showsStackTraces) { return .html(WebPage.stackTrace, status: 500) }

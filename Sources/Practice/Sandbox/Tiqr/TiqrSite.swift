@@ -1,9 +1,13 @@
+import Cryptography
 import Encodings
 import QRWriter
 
 /// The routes of the Tiqr server: the protocol, the JSON API and the web page.
 final class TiqrSite {
     private typealias Begun = (id: String, session: TiqrServer.Session)
+
+    private static let cookieName: String = "sandbox"
+    private static let browserSeconds: Int = 600
 
     private let server: TiqrServer
 
@@ -24,6 +28,7 @@ final class TiqrSite {
         case ("GET", "/api/status"): try status(of: request.query["id"] ?? "")
         case ("GET", "/api/qr"):
             Response(type: "image/png", body: try QRCode(session(request.query["id"] ?? "").link).png())
+        case ("GET", "/session"): browserSession(request)
         case ("GET", "/relay"): try relay(request)
         case ("GET", "/logo.png"): Response(type: "image/png", body: try Self.logo())
         case ("GET", "/"): .html(WebPage.html)
@@ -64,7 +69,18 @@ final class TiqrSite {
         guard let style = CodePage.Style(rawValue: request.query["show"] ?? "link") else {
             throw Response.json(["error": "show takes one of: \(CodePage.Style.allCases)"], status: 400)
         }
-        return .html(try CodePage(link: begun.session.link, id: begun.id).html(style))
+        var page = Response.html(try CodePage(link: begun.session.link, id: begun.id).html(style))
+        guard begun.session.question != nil else { return page }
+        let cookie = Random.hex(bytes: 16)
+        server.browsers.insert(begun.session, at: cookie, seconds: Self.browserSeconds)
+        page.headers.append(("Set-Cookie", "\(Self.cookieName)=\(cookie); HttpOnly; SameSite=Lax"))
+        return page
+    }
+
+    private func browserSession(_ request: Request) -> Response {
+        let cookies = Form.decode(request.headers["cookie", default: ""].replacingBytes("; ", with: "&").bytes[...])
+        let user = server.user(inBrowser: cookies[Self.cookieName] ?? "")
+        return user.map { .text("Logged in as \($0).") } ?? .text("Not logged in.", status: 401)
     }
 
     /// A stranger's login, on this server's other name. To a browser that is another site.

@@ -1,0 +1,90 @@
+import Cryptography
+import HTTPTransport
+import TiqrClient
+
+/// Which secret the server holds for whom. Only a login shows that.
+extension Examiner {
+    func refusedSecret() throws -> Verdict {
+        for length in [Wire.secretBytes, 1] {
+            var refused = try users.begin()
+            let url = refused.offer.enrollmentURL
+            let second = try SecretBytes.random(count: length)
+            func post() throws { refused.latest = try phone.register(second, at: url) }
+            // A secret of the right length is refused for coming second, and a short one as the first.
+            let account = try length > 1 ? users.complete(refused, meanwhile: post) : nil
+            if account == nil { try post() }
+            refused.secret = second
+            if refused.latest.isAccepted { users.note(refused) } else { try expectNoLogin(with: refused) }
+            try logIn(account ?? users.enroll(users.successor(of: refused.name)))
+        }
+        return .sound()
+    }
+
+    /// Two enrolments are open at once, and end in either order. Then one names the other user in its POST.
+    func secretOwner() throws -> Verdict {
+        _ = try users.freshPair()
+        for endsInOrder in [true, false] {
+            let links = try [users.nextName(), users.nextName()].map { ($0, try users.link(for: $0)) }
+            try blamingOverlap {
+                let begun = try links.map { try phone.account($0, by: $1) }
+                let accounts = try (endsInOrder ? begun : begun.reversed()).map { try users.complete($0) }
+                for account in accounts { try expectLogin(begin(account)) }
+            }
+        }
+        let (victim, thief) = try (users.fresh(), users.begin())
+        let theft = try phone.register(
+            thief.secret, at: thief.offer.enrollmentURL, setting: ["userId": victim.identifier])
+        if theft.isAccepted { users.note(thief) }
+        do { try expectLogin(begin(victim)) } catch is Flaw { throw Flaw(theft, Symptom.wasAccepted(.userIDInPost)) }
+        return .sound()
+    }
+
+    /// The old secret logs in first, in case the server keeps what it has used.
+    func oldSecret() throws -> Verdict {
+        let old = try users.fresh()
+        try logIn(old)
+        let new: TestAccount
+        do { new = try users.enroll(old.name) } catch let error where !(error is RequestError) && !plan.canReset {
+            try logIn(users.fresh())
+            throw Skip.enrollsOnce
+        }
+        let isSameAccount = new.identifier == old.identifier
+        guard isSameAccount || !users.goByIdentifier, let attempt = try isSameAccount ? begin(new) : try? begin(new),
+            isSameAccount || !attempt.login.challenge.userSpellings.isEmpty
+        else { throw Skip.enrollsAsAnother }
+        var answer = try phone.answer(to: attempt.login.challenge, as: old)
+        answer.user = new.identifier
+        try expectRefusal(phone.send(answer), to: attempt)
+        return .sound()
+    }
+
+    /// A server that reads a missing secret as an empty one takes a response that anyone can compute.
+    func noSecret() throws -> Verdict {
+        var begun = try users.begin()
+        // HMAC fills a key up with zeros, so this is the empty one.
+        begun.secret = try SecretBytes([0])
+        try expectNoLogin(with: begun)
+        try logIn(users.enroll(users.successor(of: begun.name)))
+        return .sound()
+    }
+
+    /// A server may also begin no login for such a user, or drop the request.
+    private func expectNoLogin(with account: TestAccount) throws {
+        guard let attempt = try? begin(account) else { return }
+        var exchange: Exchange?
+        do { exchange = try phone.send(attempt.answer) } catch let error as RequestError
+            where error.mayHaveArrived && error.code == .unreachable
+        {}
+        guard exchange?.isAccepted != true else { throw Flaw(exchange) }
+        guard try !isIn(attempt) else { throw Flaw(exchange, Symptom.browserGetsIn) }
+        try exchange?.checkJudged()
+    }
+
+    /// What goes wrong in `body` is a flaw, provided that one enrolment at a time still works.
+    private func blamingOverlap(_ body: () throws -> Void) throws {
+        do { try body() } catch let error where !(error is RequestError || error is Skip) {
+            try logIn(users.fresh())
+            throw error as? Flaw ?? (error as? PlainPathBroken).map { Flaw($0.exchange, $0.cause) } ?? Flaw(nil, error)
+        }
+    }
+}
