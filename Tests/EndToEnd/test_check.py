@@ -18,8 +18,15 @@ from mock_server import SUITE
 CHECKS = len(FAILS + WARNS)
 # A server that takes any response also takes another challenge's, and so on.
 IMPLIED = {
-    "wrong-response": {"other-session"},
-    "other-browser": {"old-secret", "other-session"},
+    "wrong-response": {
+        "other-session",
+        "refused-secret",
+        "secret-owner",
+        "old-secret",
+        "no-secret",
+        "numeric-response",
+    },
+    "other-browser": {"old-secret", "no-secret", "other-session"},
     "replay": {"parallel-replay"},
     "browser-user": {"wrong-user-id"},
 }
@@ -51,6 +58,7 @@ def test_each_flaw_raises_its_own_check(client, start, flaw):
     assert flaw in having(result, "fail" if flaw in FAILS else "warn")
     assert having(result, "fail", "warn") == {flaw} | IMPLIED.get(flaw, set())
     assert all(part in detail(result, flaw) for part in ["Sent: ", "Received: ", "Why", f"--only {flaw}"])
+    assert flaw in ("enroll", "login") or not skipped(result, "not_made"), "then --known could not make it pass"
     [hint] = [check["repeat"] for check in result["checks"] if check["name"] == flaw]
     again = subprocess.run(hint, shell=True, env=client.env | {"PATH": str(BIN)}, capture_output=True, text=True)
     assert again.returncode == 6 * (flaw in FAILS) and f"{'fail' if flaw in FAILS else 'warn'}  {flaw}" in again.stdout
@@ -63,7 +71,7 @@ def test_dialects_have_the_flaws_of_their_servers(client, start, dialect, more):
     server = start(Sandbox("--dialect", dialect))
     result = client.ok("check", *pages(server), *browser(server))
     assert having(result, "warn") == {"short-secret", "malformed-secret"} | more
-    assert having(result, "skip") == {"expiry"}
+    assert having(result, "skip") == {"expiry"} | ({"other-user"} if dialect == "ssp" else set())
 
 
 @pytest.mark.timeout(900)

@@ -212,3 +212,77 @@ def test_pytest_example(client, start, flaws):
     example = [sys.executable, "-B", "-m", "pytest", "-c", "/dev/null", "-p", "no:cacheprovider", "-p", "no:locust"]
     result = subprocess.run([*example, ROOT / "docs/examples/test_tiqr.py"], env=env, capture_output=True, text=True)
     assert result.returncode == bool(flaws) and ("test_check[other-browser]" in result.stdout) == bool(flaws)
+
+
+def test_browser_that_is_let_in_late_is_still_seen(client, site):
+    def login(request):
+        key = request.form.get("sessionKey")
+        user = site.logins.get(key, [None])[0]
+        verdict = site.login(request)
+        site.logged_in.pop(key, None)
+        threading.Timer(0.15, site.logged_in.update, [{key: user}]).start()
+        return verdict
+
+    site.mock.routes["/login"] = login
+    result = client.fails(6, "check_failed", "check", *pages(site), *site.browser, "--only", "wrong-response")
+    assert "the browser is logged in" in detail(result, "wrong-response")
+
+
+def test_browser_that_begins_another_users_login_does_not_become_that_user(client, site):
+    browsers = {}
+
+    def challenge(request):
+        cookie = request.headers.get("Cookie") or "id=" + secrets.token_hex()
+        site.user = lambda _: request.query["user_id"]
+        status, body = site.challenge(request)
+        del site.user
+        browsers[cookie] = request.query["user_id"], [*browsers.get(cookie, ("", []))[1], body["link"].split("/")[3]]
+        return status, body, {"Set-Cookie": cookie}
+
+    def home(request):
+        user, keys = browsers[request.headers["Cookie"]]
+        return (200, user) if any(key in site.logged_in for key in keys) else (401, "")
+
+    site.mock.routes |= {"/start-authenticate": challenge, "/home": home}
+    result = client.fails(
+        6,
+        "check_failed",
+        "check",
+        *pages(site),
+        *QUICK,
+        "--session-url",
+        site.url + "/home",
+        "--session-text",
+        "{user}",
+    )
+    assert having(result, "fail") == {"browser-user"}
+
+
+def test_server_that_gives_a_blocked_user_no_link_or_an_open_link_again(client, site):
+    def challenge(request):
+        user = site.user(request)
+        if site.failures.get(user, 0) >= 3:
+            return 403, "no"
+        for key, (owner, question) in list(site.logins.items()):
+            if owner == user:
+                return 200, f"tiqrauth://{user}@idp/{key}/{question}/idp/2"
+        return site.challenge(request)
+
+    site.mock.routes["/start-authenticate"] = challenge
+    assert {"lockout", "other-session"} <= having(client.ok("check", *pages(site), *QUICK, "--strict"), "pass")
+
+
+def test_no_secret_reaches_a_report(client, site):
+    def login(request):
+        verdict = site.login(request)
+        return (
+            verdict
+            if verdict == (200, "OK")
+            else (500, f"Stack trace: {site.mock.secrets.get(request.form.get('userId'), b'').hex()}")
+        )
+
+    site.mock.routes["/login"] = login
+    options = ["--finish-command", "true -u admin:hunter2", "--reset-command", "true http://a/ http://admin:hunter2@b/"]
+    shown = client.run("check", *pages(site), *QUICK, *options)
+    assert "warn  error-pages" in shown.out and "hunter2" not in shown.out
+    assert not any(secret.hex() in shown.out for secret in site.mock.secrets.values())

@@ -25,7 +25,7 @@ extension HistoryEvent {
         case .invalidUser: "unknown user"
         case .invalidRequest: "bad request"
         case .accountBlocked: "account blocked"
-        case .wrongOrigin: page.map { "refused, shown by \(DisplayText.brief($0))" } ?? "refused, not from the browser"
+        case .wrongOrigin: page.map { "wrong page \(DisplayText.brief($0))" } ?? "not from the browser"
         case .refused: "refused"
         case .unexpectedReply: "strange reply"
         case .unreachable: "no connection"

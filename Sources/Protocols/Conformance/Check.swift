@@ -60,13 +60,4 @@ package enum Check: String, CaseIterable, Sendable {
         ].contains(self)
     }
 
-    /// A server with one of these flaws would show it here once more, and nothing else.
-    var hiddenBy: [Check] {
-        switch self {
-        case .enrollmentKeys: [.enrollmentSecretDiffers]
-        case .refusedSecret: [.enrollmentOnce, .wrongResponse]
-        case .oldSecret, .noSecret, .otherUser, .numericResponse, .lockout: [.wrongResponse]
-        default: []
-        }
-    }
 }

@@ -29,7 +29,7 @@ package struct CheckResult: Sendable {
     package var status: Status {
         switch verdict {
         case .sound: .pass
-        case .flawed: check.onlyWarns ? .warn : .fail
+        case .flawed(let flaw): check.onlyWarns && !flaw.letsStrangerIn ? .warn : .fail
         case .skipped: .skip
         }
     }
@@ -47,7 +47,7 @@ package enum Skip: Error {
     }
 
     case notChosen
-    case hiddenBy(Check)
+    case linksNameNoUser
     case linkHasNoKey
     case enrollsOnce
     case enrollsAsAnother
@@ -57,7 +57,6 @@ package enum Skip: Error {
     case noSecondUser
     case needs(Check)
     case runEnded
-    case sameChallengeAgain
     case acceptsWrongResponses
     /// A refusal means nothing if the right request is refused too.
     case rightRequestFails(Flaw)
@@ -68,9 +67,9 @@ package enum Skip: Error {
     package var kind: Kind {
         switch self {
         case .notChosen: .notChosen
-        case .hiddenBy, .linkHasNoKey, .enrollsOnce, .enrollsAsAnother: .notApplicable
+        case .linksNameNoUser, .acceptsWrongResponses, .linkHasNoKey, .enrollsOnce, .enrollsAsAnother: .notApplicable
         case .noWait, .noBrowser, .browserNamesNoUser, .noSecondUser: .needsOption
-        case .needs, .runEnded, .sameChallengeAgain, .acceptsWrongResponses, .rightRequestFails, .notJudged, .failed:
+        case .needs, .runEnded, .rightRequestFails, .notJudged, .failed:
             .notMade
         }
     }

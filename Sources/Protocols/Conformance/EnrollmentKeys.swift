@@ -36,13 +36,6 @@ struct EnrollmentKeys {
     /// All that changes in each of the two URLs.
     var samples: (link: String, post: String) { (linkWords.joined(), postWords.joined()) }
 
-    /// The last character stays, since Base64 has several spellings for it.
-    static func changed(_ key: String) -> String {
-        key.dropLast(2) + (key.dropLast().last == "0" ? "1" : "0") + key.suffix(1)
-    }
-
-    static func shortened(_ key: String) -> String { String(key.prefix(key.count / 2)) }
-
     /// The link's URL with other keys.
     func link(_ replace: (String) -> String) throws -> WebURL { try Self.replacing(inLink, in: linkURL, replace) }
 

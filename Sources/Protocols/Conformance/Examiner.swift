@@ -21,15 +21,18 @@ final class Examiner {
     static let malformedSecrets: [String] = ["", String(repeating: "not-hex.", count: 8)]
     /// A server may log the browser in a little after it has answered the app.
     private static let loginDelayMilliseconds: Int = 1000
+    private static let pollMilliseconds: Int = 100
 
     let web: any WebSide
     let phone: Phone
     let users: Users
     let plan: ServerCheck.Plan
     /// Those of the logins that have worked, in order.
-    private(set) var answered: [AuthenticationChallenge] = []
+    private(set) var answered: [(name: String, link: AuthenticationChallenge)] = []
     /// How often a browser has been asked who is logged in.
     private(set) var looks: Int = 0
+    /// The longest that a browser has taken to be logged in. A no counts only after that long.
+    private var lagMilliseconds: Int = 0
     /// Whether the browser's page shows a user by the metadata's id. Nil until one has been seen logged in.
     private var browserShowsIdentifier: Bool?
 
@@ -66,7 +69,7 @@ final class Examiner {
         case .randomEnrollmentKey: try randomEnrollmentKey()
         case .numericResponse: try numericResponse()
         case .shortSecret: try refusal(ofSecrets: [1, 8].map(Random.hex(bytes:)))
-        case .malformedSecret: try refusal(ofSecrets: Self.malformedSecrets)
+        case .malformedSecret: try refusal(ofSecrets: Self.malformedSecrets + [nil])
         case .wrongUserID: try wrongUserID()
         case .loginByGET: try loginByGET()
         case .errorPages: try errorPages()
@@ -97,7 +100,9 @@ final class Examiner {
 
     /// Whether its browser is logged in, as its own user unless another is named.
     func isIn(_ attempt: Attempt, as account: TestAccount? = nil) throws -> Bool {
-        try attempt.isWatched && shows(account ?? attempt.account, in: attempt.login)
+        guard attempt.isWatched else { return false }
+        usleep(UInt32(lagMilliseconds) * 1000)
+        return try shows(account ?? attempt.account, in: attempt.login)
     }
 
     /// Sends the right answer, and throws a `Flaw` unless it logs the user in.
@@ -108,14 +113,15 @@ final class Examiner {
             throw Flaw(
                 exchange, Symptom.rightResponseRefused(startsWithZero: attempt.answer.response.first == "0", nil))
         }
-        let clock = Stopwatch()
-        while attempt.isWatched, try !isIn(attempt) {
-            guard clock.milliseconds < Self.loginDelayMilliseconds else {
-                throw Flaw(exchange, Symptom.browserStaysOut)
+        for waited in stride(from: 0, through: Self.loginDelayMilliseconds, by: Self.pollMilliseconds) {
+            if try !attempt.isWatched || shows(attempt.account, in: attempt.login) {
+                if waited > 0 { lagMilliseconds = max(lagMilliseconds, waited + Self.pollMilliseconds) }
+                return answered.append((attempt.account.name, attempt.login.challenge))
             }
-            usleep(200_000)
+            usleep(UInt32(Self.pollMilliseconds) * 1000)
         }
-        answered.append(attempt.login.challenge)
+        throw Flaw(exchange, Symptom.browserStaysOut)
+
     }
 
     /// Shows that the account works, and takes the server's count of its failures back to zero.
@@ -134,6 +140,13 @@ final class Examiner {
         guard try !isIn(attempt) else { throw Flaw(spoiled, Symptom.browserGetsIn) }
         try logIn(attempt.account)
         try spoiled.checkJudged()
+    }
+
+    /// Nil if the server hangs up on a request that no app would send. That is ugly, but it is no yes.
+    func unlessDropped<Reply>(_ send: () throws -> Reply) throws -> Reply? {
+        do { return try send() } catch let error as RequestError
+            where error.mayHaveArrived && error.code == .unreachable
+        { return nil }
     }
 
     private func shows(_ account: TestAccount, in login: BegunLogin) throws -> Bool {

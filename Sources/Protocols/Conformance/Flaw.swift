@@ -11,6 +11,14 @@ package struct Flaw: Error {
         self.exchange = exchange
         self.cause = cause
     }
+
+    /// This is never just a warning, whichever check has met it.
+    var letsStrangerIn: Bool {
+        switch cause as? Symptom {
+        case .browserGetsIn, .wasAccepted(.laterGuess): true
+        default: false
+        }
+    }
 }
 
 package enum Symptom: Error {
@@ -32,13 +40,15 @@ package enum Probe: Sendable, Equatable {
     case digitMissing(atEnd: Bool)
     case digitAdded(atEnd: Bool)
     case literal(String)
+    case laterGuess
     case usedResponse
     case sessionKeyInCapitals
     case strangersSecret
-    case strangersLogin
+
     case linksKeyInPost
     case changedKey
     case shortenedKey
+    case emptyKey
     case postsKeyInLink
     case sessionKeyAsKey
     case userIDInPost

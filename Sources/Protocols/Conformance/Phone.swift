@@ -27,6 +27,8 @@ struct Answer: Sendable {
     var sessionKey: String
     var user: String
     var response: String
+    /// To be masked, should an error page show it.
+    var secret: SecretBytes?
 }
 
 /// The app's part, with no keystore and no questions.
@@ -65,9 +67,11 @@ final class Phone: Sendable {
         } catch let error as EnrollmentError { throw PlainPathBroken(exchange: exchange, cause: error) }
     }
 
-    func register(_ secret: SecretBytes, at url: WebURL, setting fields: [String: String] = [:]) throws -> Exchange {
+    func register(_ secret: SecretBytes, at url: WebURL, changing change: (inout Tampering) -> Void = { _ in }) throws
+        -> Exchange
+    {
         var tampering = tampering
-        tampering.setFields.merge(fields) { $1 }
+        change(&tampering)
         let request = try tampering.applied(to: wire.registration(of: secret, at: url))
         let reply = try http.send(request)
         return noting(Exchange(request, reply, maskedBody: try Masking.reply(reply.body, toPostOf: secret, at: url)))
@@ -84,7 +88,8 @@ final class Phone: Sendable {
         let response = try account.secret.read { try suite.response(key: $0, input: input) }
         try http.policy.trace?.note(response: response, to: input, in: suite, key: account.secret)
         return Answer(
-            url: account.offer.loginURL, sessionKey: challenge.sessionKey, user: account.identifier, response: response)
+            url: account.offer.loginURL, sessionKey: challenge.sessionKey, user: account.identifier, response: response,
+            secret: account.secret)
     }
 
     func send(_ answer: Answer, changing change: (inout Tampering) -> Void = { _ in }) throws -> Exchange {
@@ -137,10 +142,10 @@ final class Phone: Sendable {
 
     private func send(_ request: HTTPRequest, masking answer: Answer) throws -> Exchange {
         let reply = try http.send(request)
-        var exchange = Exchange(
-            request, reply, maskedBody: reply.body.replacing(text: answer.response, with: Trace.mask))
-        exchange.revealsResponse = reply.body.split { !$0.isLetter && !$0.isDigit }.contains {
-            $0.elementsEqual(answer.response.utf8)
+        let body = try answer.secret.map { try Masking.reply(reply.body, toPostOf: $0, at: answer.url) } ?? reply.body
+        var exchange = Exchange(request, reply, maskedBody: body.replacing(text: answer.response, with: Trace.mask))
+        exchange.revealsResponse = ([reply.body] + reply.headers.map(\.value.bytes)).contains { text in
+            text.split { !$0.isLetter && !$0.isDigit }.contains { $0.elementsEqual(answer.response.utf8) }
         }
         return noting(exchange)
     }

@@ -45,7 +45,8 @@ package final class ServerCheck {
 
     package func objection(to result: CheckResult) -> Objection? {
         if result.skip?.kind == .notMade { return .notMade }
-        guard result.flaw != nil else { return result.isKnown && result.skip?.kind != .notChosen ? .stale : nil }
+        if result.skip?.kind == .notChosen || result.skip?.kind == .needsOption { return nil }
+        guard result.flaw != nil else { return result.isKnown ? .stale : nil }
         return !result.isKnown && (result.status == .fail || examiner.plan.isStrict) ? .finding : nil
     }
 
@@ -93,8 +94,7 @@ package final class ServerCheck {
             (result.check == .enroll || (result.check == .login && check.needsLogin))
                 && (result.flaw != nil || result.skip?.kind == .notMade)
         }
-        let hiding = results.first { check.hiddenBy.contains($0.check) && $0.flaw != nil }
-        return broken.map { .needs($0.check) } ?? hiding.map { .hiddenBy($0.check) }
+        return broken.map { .needs($0.check) }
     }
 
     /// A server may drop a request that it cannot handle, and still be there for the next. A hang would cost every check its time.

@@ -82,8 +82,8 @@ final class Users {
     func first() throws -> TestAccount { try enrolled.first.map { present[$0.name] ?? $0 } ?? enroll() }
 
     /// A newly enrolled account, unless the server does not enrol a named user twice.
-    func fresh() throws -> TestAccount {
-        let name = nextName()
+    func fresh(_ name: String? = nil) throws -> TestAccount {
+        let name = name ?? nextName()
         do { return try enroll(name) } catch {
             guard !(error is RequestError), let earlier = present[name] else { throw error }
             return earlier

@@ -41,11 +41,16 @@ package struct BegunLogin {
     /// It says no if the browser cannot be seen.
     package let isLoggedIn: (_ as: TestUser) throws -> Bool
 
+    /// In the same browser.
+    package let beginAnother: (_ for: TestUser) throws -> BegunLogin
+
     package init(
-        _ challenge: AuthenticationChallenge, hasOwnBrowser: Bool, isLoggedIn: @escaping (TestUser) throws -> Bool
+        _ challenge: AuthenticationChallenge, hasOwnBrowser: Bool, isLoggedIn: @escaping (TestUser) throws -> Bool,
+        beginAnother: @escaping (TestUser) throws -> BegunLogin
     ) {
         self.challenge = challenge
         self.hasOwnBrowser = hasOwnBrowser
         self.isLoggedIn = isLoggedIn
+        self.beginAnother = beginAnother
     }
 }

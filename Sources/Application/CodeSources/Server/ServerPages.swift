@@ -90,13 +90,19 @@ package final class ServerPages: WebSide {
     }
 
     private func begin(for user: TestUser, inNewBrowser isNew: Bool) throws -> BegunLogin {
-        let browser = isNew ? TestBrowser(policy: policy, headers: setup.headers) : browser(of: user)
+        try begin(
+            for: user, in: isNew ? TestBrowser(policy: policy, headers: setup.headers) : browser(of: user), isNew: isNew
+        )
+    }
+
+    private func begin(for user: TestUser, in browser: TestBrowser, isNew: Bool) throws -> BegunLogin {
         guard case (.authentication(let challenge), _) = try link(.authentication, for: user, in: browser) else {
             throw Fault("a link of another kind was chosen")
         }
-        return BegunLogin(challenge, hasOwnBrowser: isNew) { [self] in
-            try isLoggedIn(browser, as: $0, session: challenge.sessionKey)
-        }
+        return BegunLogin(
+            challenge, hasOwnBrowser: isNew,
+            isLoggedIn: { [self] in try isLoggedIn(browser, as: $0, session: challenge.sessionKey) },
+            beginAnother: { [self] in try begin(for: $0, in: browser, isNew: false) })
     }
 
     private func isLoggedIn(_ browser: TestBrowser, as user: TestUser, session: String) throws -> Bool {

@@ -33,7 +33,7 @@ extension Check {
                 why: "whoever finds that URL in a log can replace the user's secret")
         case .enrollmentKeys:
             CheckWords(
-                sound: "both URLs refuse the other's key, a session key, and their own key changed or cut",
+                sound: "both URLs refuse the other's key, a session key, and their own key changed, cut or empty",
                 flawed: "an enrolment takes a wrong key",
                 why: "whoever sees a QR code, or none at all, can enrol a secret of their own")
         case .refusedSecret:
@@ -53,7 +53,7 @@ extension Check {
                 why: "a lost or stolen phone goes on logging in")
         case .noSecret:
             CheckWords(
-                sound: "an empty secret does not log in a user who has not finished enrolling",
+                sound: "an empty secret does not log in, before or after an enrolment",
                 flawed: "an empty secret logs in",
                 why: "anyone can compute the response of a user who has no secret yet")
         case .otherBrowser:
@@ -94,7 +94,9 @@ extension Check {
                 why: "a stranger can log in without the secret")
         case .otherSession:
             CheckWords(
-                sound: "the response to an older, a newer or a used challenge is refused",
+                sound: count > 1
+                    ? "the response to an older, a newer or a used challenge is refused"
+                    : "the response to a used challenge is refused",
                 flawed: "another challenge's response is accepted",
                 why: "a user who approves their own login also approves a stranger's")
         case .replay:
@@ -109,10 +111,8 @@ extension Check {
                 why: "a challenge is checked and spent in two steps, so a quick copy gets in between")
         case .otherUser:
             CheckWords(
-                sound: count > 1
-                    ? "another user's response is refused, under either userId"
-                    : "another user's response is refused under this userId",
-                flawed: "another user's response is accepted",
+                sound: "only the user that a link names may answer it",
+                flawed: "another user may answer a link that names one",
                 why: "anyone who has enrolled can pass another user's second factor")
         case .expiry:
             CheckWords(
@@ -125,8 +125,8 @@ extension Check {
                 why: "a faulty app can enrol a secret that can be guessed")
         case .malformedSecret:
             CheckWords(
-                sound: "a secret that is empty or not hex is refused",
-                flawed: "a secret that is empty or not hex is accepted",
+                sound: "a secret that is absent, empty or not hex is refused",
+                flawed: "a secret that is absent, empty or not hex is accepted",
                 why: "the account then cannot log in, or logs in with an empty key")
         case .wrongUserID:
             CheckWords(
@@ -139,8 +139,8 @@ extension Check {
                 why: "responses end up in logs, and any web page can make a browser send guesses")
         case .lockout:
             CheckWords(
-                sound: "after thirteen wrong responses, the right one does not log in",
-                flawed: "the right response is still accepted after thirteen wrong ones",
+                sound: "after fourteen wrong responses, the right one does not log in",
+                flawed: "fourteen wrong responses do not keep the user out",
                 why: "the app's PIN has four digits, and only the server can limit guesses at it")
         case .errorPages:
             CheckWords(

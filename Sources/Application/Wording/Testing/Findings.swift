@@ -77,11 +77,11 @@ extension Skip {
         case .noWait: "it needs --wait, with more seconds than a challenge should last"
         case .noBrowser: "it needs --session-url or --session-command"
         case .browserNamesNoUser: "it needs a --session-text or --session-command that tells users apart"
-        case .hiddenBy(let check): "it does not apply while \(check.rawValue) has a finding"
+        case .linksNameNoUser: "it does not apply, since the login links name no user"
         case .enrollsOnce: "it does not apply, since the server enrols a user only once"
         case .enrollsAsAnother: "it does not apply, since a new enrolment is another account"
         case .noSecondUser: "it needs two users"
-        case .sameChallengeAgain: "the server gave the same login link twice"
+
         case .linkHasNoKey: "it does not apply, since no key was found in the enrolment's URLs"
         case .acceptsWrongResponses: "the server accepts wrong responses, so there is nothing to count"
         case .rightRequestFails(let flaw):

@@ -49,14 +49,15 @@ extension Probe {
         case .literal(let text): "the text \(text)"
         case .usedResponse: "the one that has just logged in"
         case .sessionKeyInCapitals: "the second time with the session key in capitals"
-        case .strangersSecret: "under the userId of the user who began the login"
-        case .strangersLogin: "for a link that names someone else"
+        case .strangersSecret: "another user's secret logs this one in"
+        case .laterGuess: "a wrong one logs in, after others have been refused"
         case .linksKeyInPost: "the link's key, in the POST"
         case .changedKey: "its own with one character changed"
         case .shortenedKey: "the first half of its own"
+        case .emptyKey: "an empty one"
         case .postsKeyInLink: "the POST's key, for the metadata"
         case .sessionKeyAsKey: "a login's session key"
-        case .userIDInPost: "it goes to the userId in the POST"
+        case .userIDInPost: "it goes to the user that the POST names"
         }
     }
 }

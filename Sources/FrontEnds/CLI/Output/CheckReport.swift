@@ -25,7 +25,8 @@ struct CheckReport {
             Failure(
                 .checkFailed, $0,
                 hint: hasFinding
-                    ? "each finding says how to repeat it" : "each check says why; --skip NAME leaves one out")
+                    ? "each finding says how to repeat it" : "each check says why; named users may need --reset-command"
+            )
         }
     }
 

@@ -8,7 +8,12 @@ import Product
 /// A report goes into logs. So a header, or a value that seems to hold a credential, is left to a shell variable.
 struct RepeatHints {
     private static let dropped: [Option] = [.only, .skip, .known, .junit, .json, .quiet, .trace, .traceSecrets]
-    private static let credentialNames: [String] = ["password", "secret", "token", "key", "authorization", "cookie"]
+    /// As a field, a header or an option of curl or a database's client has them.
+    private static let signsOfCredential: [String] =
+        ["passw", "bearer ", " -u ", " -b ", " -p"]
+        + ["pass", "secret", "token", "key", "sid", "authorization", "cookie"].flatMap {
+            [$0 + "=", $0 + ":", $0 + "\":"]
+        }
 
     private let words: [String]
 
@@ -45,8 +50,7 @@ struct RepeatHints {
 
     private static func seemsSecret(_ value: String) -> Bool {
         let text = value.asciiLowercased.replacingBytes("={session}", with: "").replacingBytes("=$", with: "")
-        let hasLogin =
-            text.split(byte: "/").dropFirst(2).first.map { $0.containsBytes(":") && $0.containsBytes("@") } ?? false
-        return hasLogin || credentialNames.contains { text.containsBytes($0 + "=") || text.containsBytes($0 + ":") }
+        let hasLogin = text.split(byte: "/").contains { $0.containsBytes(":") && $0.containsBytes("@") }
+        return hasLogin || signsOfCredential.contains(where: text.containsBytes)
     }
 }

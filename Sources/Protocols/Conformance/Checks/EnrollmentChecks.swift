@@ -5,6 +5,14 @@ import TiqrClient
 
 /// Who may fetch the metadata and post a secret, how often, and what counts as a secret.
 extension Examiner {
+    private static var spoiledKeys: [(Probe, (String) -> String)] {
+        [
+            // The last character stays, since Base64 has several spellings for it.
+            (.changedKey, { $0.dropLast(2) + ($0.dropLast().last == "0" ? "1" : "0") + $0.suffix(1) }),
+            (.shortenedKey, { String($0.prefix($0.count / 2)) }), (.emptyKey, { _ in "" }),
+        ]
+    }
+
     /// A server may end an enrolment with its POST and not with the first fetch, or open it again.
     func metadataOnce() throws -> Verdict {
         let begun = try users.begin()
@@ -23,9 +31,12 @@ extension Examiner {
     }
 
     /// Some servers end an enrolment only with the tester's finish command, so the second POST comes before that.
+    /// A third comes after a login, which may have changed the token's state.
     func enrollmentOnce() throws -> Verdict {
         let begun = try users.begin()
-        try users.complete(begun) { try expectNoEnrollment(at: begun.offer.enrollmentURL, of: begun) }
+        func postAgain() throws { try expectNoEnrollment(at: begun.offer.enrollmentURL, of: begun) }
+        let account = try users.complete(begun, meanwhile: postAgain)
+        if (try? logIn(account)) != nil { try postAgain() }
         return .sound()
     }
 
@@ -41,8 +52,7 @@ extension Examiner {
 
         let name = users.nextName()
         let unopened = EnrollmentKeys(link: try users.link(for: name), of: name, besides: model)
-        try expectNoMetadata(at: unopened.link(EnrollmentKeys.changed), .changedKey)
-        try expectNoMetadata(at: unopened.link(EnrollmentKeys.shortened), .shortenedKey)
+        for (probe, spoil) in Self.spoiledKeys { try expectNoMetadata(at: unopened.link(spoil), probe) }
         for key in unopened.inLink {
             try expectNoEnrollment(at: modelKeys.post { _ in key }, of: model, .linksKeyInPost)
         }
@@ -51,16 +61,19 @@ extension Examiner {
         let keys = EnrollmentKeys(of: open, besides: model)
         for key in keys.inLink { try expectNoEnrollment(at: keys.post { _ in key }, of: open, .linksKeyInPost) }
         for key in keys.onlyInPost { try expectNoMetadata(at: keys.link { _ in key }, .postsKeyInLink) }
-        try expectNoEnrollment(at: keys.post(EnrollmentKeys.changed), of: open, .changedKey)
-        try expectNoEnrollment(at: keys.post(EnrollmentKeys.shortened), of: open, .shortenedKey)
+        for (probe, spoil) in Self.spoiledKeys { try expectNoEnrollment(at: keys.post(spoil), of: open, probe) }
+        try users.enroll()
         return .sound()
     }
 
-    func refusal(ofSecrets texts: [String]) throws -> Verdict {
+    /// Nil leaves the field out.
+    func refusal(ofSecrets texts: [String?]) throws -> Verdict {
         let name = users.nextName()
         for text in texts {
             let begun = try users.begin(users.successor(of: name))
-            try expectNoEnrollment(at: begun.offer.enrollmentURL, of: begun, setting: ["secret": text])
+            try expectNoEnrollment(at: begun.offer.enrollmentURL, of: begun) { request in
+                if let text { request.setFields["secret"] = text } else { request.omittedFields.append("secret") }
+            }
         }
         // The refusals say something about the secrets only if this user can enrol at all.
         try users.enroll(users.successor(of: name))
@@ -68,15 +81,19 @@ extension Examiner {
     }
 
     private func expectNoMetadata(at url: WebURL, _ probe: Probe? = nil) throws {
-        let (exchange, offer) = try phone.fetch(url)
+        guard let (exchange, offer) = try unlessDropped({ try phone.fetch(url) }) else { return }
         guard case .failure = offer else { throw Flaw(exchange, probe.map(Symptom.wasAccepted)) }
         try exchange.checkJudged()
     }
 
     private func expectNoEnrollment(
-        at url: WebURL, of account: TestAccount, _ probe: Probe? = nil, setting fields: [String: String] = [:]
+        at url: WebURL, of account: TestAccount, _ probe: Probe? = nil,
+        changing change: (inout Tampering) -> Void = { _ in }
     ) throws {
-        let exchange = try phone.register(.random(count: Wire.secretBytes), at: url, setting: fields)
+        let secret = try SecretBytes.random(count: Wire.secretBytes)
+        guard let exchange = try unlessDropped({ try phone.register(secret, at: url, changing: change) }) else {
+            return
+        }
         guard exchange.isAccepted else { return try exchange.checkJudged() }
         users.note(account)
         throw Flaw(exchange, probe.map(Symptom.wasAccepted))

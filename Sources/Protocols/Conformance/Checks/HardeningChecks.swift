@@ -5,7 +5,8 @@ import TiqrClient
 
 /// What a server gives away, and whether it limits guesses.
 extension Examiner {
-    private static let guesses: Int = 12
+    /// The number of guesses at each challenge. The first gets several, in case a failure leaves it open to anything.
+    private static let guesses: [Int] = [3] + Array(repeating: 1, count: 11)
 
     func loginByGET() throws -> Verdict {
         let attempt = try begin(users.fresh())
@@ -13,22 +14,36 @@ extension Examiner {
         return .sound()
     }
 
-    /// Each guess gets a new link, since a limit for each challenge stops no attacker.
+    /// The guesses get new links, since a limit for each challenge stops no attacker.
     func lockout() throws -> Verdict {
-        let account = try users.fresh()
+        var account = try users.fresh(plan.users.last)
         try logIn(account)
         var attempt = try begin(account)
-        // The first challenge gets two, in case a failure leaves it in a state that takes anything.
-        var wasToldOfBlock = try guess(at: attempt).tellsOfBlock
-        for _ in 0..<Self.guesses {
-            let exchange = try guess(at: attempt)
-            guard try !letsIn(exchange, attempt) else { throw Skip.acceptsWrongResponses }
-            wasToldOfBlock = wasToldOfBlock || exchange.tellsOfBlock
-            // A user who is known to be blocked may get no more links.
-            do { attempt = try begin(account) } catch let error where wasToldOfBlock && !(error is RequestError) {}
+        if web.seesBrowser, !attempt.isWatched {
+            account = try users.fresh(plan.users.last)
+            attempt = try begin(account)
+        }
+        defer { _ = try? web.run(.reset, for: users.user(of: account)) }
+        var refusals: [Exchange] = []
+        for count in Self.guesses {
+            for _ in 0..<count {
+                let exchange = try guess(at: attempt)
+                guard try !letsIn(exchange, attempt) else {
+                    throw refusals.isEmpty
+                        ? Skip.acceptsWrongResponses : Flaw(exchange, Symptom.wasAccepted(.laterGuess))
+                }
+                refusals.append(exchange)
+            }
+            do { attempt = try begin(account) } catch let error where !(error is RequestError) {
+                // A blocked user may get no more links. That is a block if the server says so, or serves someone else.
+                if !refusals.contains(where: \.tellsOfBlock) { try logIn(users.fresh(plan.users.first)) }
+                break
+            }
         }
         let exchange = try phone.send(attempt.answer)
-        guard try !letsIn(exchange, attempt) else { throw Flaw(exchange) }
+        guard try !letsIn(exchange, attempt) else {
+            throw Flaw(exchange, exchange.isAccepted ? nil : Symptom.browserGetsIn)
+        }
         return .sound()
     }
 
@@ -46,7 +61,7 @@ extension Examiner {
         func enroll(_ text: String) -> () throws -> Exchange? {
             {
                 try (try? self.users.begin()).map {
-                    try self.phone.register($0.secret, at: $0.offer.enrollmentURL, setting: ["secret": text])
+                    try self.phone.register($0.secret, at: $0.offer.enrollmentURL) { $0.setFields["secret"] = text }
                 }
             }
         }

@@ -15,7 +15,8 @@ extension Examiner {
         let probes: [Probe] =
             (1..<min(length, Self.mostPlaces)).map(Probe.digitChanged) + [
                 .digitsSwapped, .digitMissing(atEnd: true), .digitMissing(atEnd: false), .digitAdded(atEnd: true),
-                .digitAdded(atEnd: false), .literal(String(repeating: "0", count: length)), .literal("%"),
+                .digitAdded(atEnd: false), .literal(String(repeating: "0", count: length)), .literal("true"),
+                .literal("%"),
                 .literal(".*"),
             ]
         for probe in probes { try expectRefusal(of: probe.spoil, probe) }

@@ -1,4 +1,5 @@
 import Cryptography
+import Encodings
 import HTTPTransport
 import TiqrClient
 
@@ -14,15 +15,22 @@ extension Examiner {
             let account = try length > 1 ? users.complete(refused, meanwhile: post) : nil
             if account == nil { try post() }
             refused.secret = second
-            if refused.latest.isAccepted { users.note(refused) } else { try expectNoLogin(with: refused) }
+            guard !refused.latest.isAccepted else {
+                users.note(refused)
+                continue
+            }
+            try expectNoLogin(with: refused)
             try logIn(account ?? users.enroll(users.successor(of: refused.name)))
         }
         return .sound()
     }
 
-    /// Two enrolments are open at once, and end in either order. Then one names the other user in its POST.
+    /// Two enrolments are open at once, and end in either order. Then one user poses as another.
     func secretOwner() throws -> Verdict {
-        _ = try users.freshPair()
+        let (stranger, owner) = try users.freshPair()
+        var posing = try begin(owner)
+        posing.answer.response = try phone.answer(to: posing.login.challenge, as: stranger).response
+        try expectRefusal(phone.send(posing.answer), to: posing, .strangersSecret)
         for endsInOrder in [true, false] {
             let links = try [users.nextName(), users.nextName()].map { ($0, try users.link(for: $0)) }
             try blamingOverlap {
@@ -31,11 +39,10 @@ extension Examiner {
                 for account in accounts { try expectLogin(begin(account)) }
             }
         }
-        let (victim, thief) = try (users.fresh(), users.begin())
-        let theft = try phone.register(
-            thief.secret, at: thief.offer.enrollmentURL, setting: ["userId": victim.identifier])
-        if theft.isAccepted { users.note(thief) }
-        do { try expectLogin(begin(victim)) } catch is Flaw { throw Flaw(theft, Symptom.wasAccepted(.userIDInPost)) }
+        try expectNoTheft(inURL: false)
+        if owner.offer.enrollmentURL.pathAndQuery.containsBytes(Form.escape(owner.name)) {
+            try expectNoTheft(inURL: true)
+        }
         return .sound()
     }
 
@@ -64,17 +71,31 @@ extension Examiner {
         // HMAC fills a key up with zeros, so this is the empty one.
         begun.secret = try SecretBytes([0])
         try expectNoLogin(with: begun)
-        try logIn(users.enroll(users.successor(of: begun.name)))
+        var enrolled = try users.enroll(users.successor(of: begun.name))
+        try logIn(enrolled)
+        var attempt = try begin(enrolled)
+        enrolled.secret = begun.secret
+        attempt.answer = try phone.answer(to: attempt.login.challenge, as: enrolled)
+        try expectRefusal(phone.send(attempt.answer), to: attempt)
         return .sound()
     }
 
-    /// A server may also begin no login for such a user, or drop the request.
+    private func expectNoTheft(inURL: Bool) throws {
+        let (victim, thief) = try (users.fresh(), users.begin())
+        let own = thief.offer.enrollmentURL
+        let others = try WebURL(
+            own.origin + own.pathAndQuery.replacingBytes(Form.escape(thief.name), with: Form.escape(victim.name)))
+        let theft = try phone.register(thief.secret, at: inURL ? others : own) {
+            $0.setFields["userId"] = victim.identifier
+        }
+        if theft.isAccepted { users.note(thief) }
+        do { try expectLogin(begin(victim)) } catch is Flaw { throw Flaw(theft, Symptom.wasAccepted(.userIDInPost)) }
+    }
+
+    /// A server may also begin no login for such a user.
     private func expectNoLogin(with account: TestAccount) throws {
         guard let attempt = try? begin(account) else { return }
-        var exchange: Exchange?
-        do { exchange = try phone.send(attempt.answer) } catch let error as RequestError
-            where error.mayHaveArrived && error.code == .unreachable
-        {}
+        let exchange = try unlessDropped { try phone.send(attempt.answer) }
         guard exchange?.isAccepted != true else { throw Flaw(exchange) }
         guard try !isIn(attempt) else { throw Flaw(exchange, Symptom.browserGetsIn) }
         try exchange?.checkJudged()

@@ -1,21 +1,14 @@
 /// Whose response counts, and who is logged in by it.
 extension Examiner {
     func otherUser() throws -> Verdict {
-        var tries = 0
-        for probe in [Probe.strangersLogin, .strangersSecret] {
-            let (stranger, owner) = try users.freshPair()
-            let attempt = try begin(owner)
-            // Anyone may answer a link that names nobody, under their own id.
-            if probe == .strangersLogin, attempt.login.challenge.userSpellings.isEmpty { continue }
-            var answer = try phone.answer(to: attempt.login.challenge, as: stranger)
-            if probe == .strangersSecret { answer.user = owner.identifier }
-            let exchange = try phone.send(answer)
-            if !exchange.isAccepted, try isIn(attempt, as: stranger) { throw Flaw(exchange, Symptom.browserGetsIn) }
-            try expectRefusal(exchange, to: attempt, probe)
-            try logIn(stranger)
-            tries += 1
-        }
-        return .sound(count: tries)
+        let (stranger, owner) = try users.freshPair()
+        let attempt = try begin(owner)
+        guard !attempt.login.challenge.userSpellings.isEmpty else { throw Skip.linksNameNoUser }
+        let exchange = try phone.send(phone.answer(to: attempt.login.challenge, as: stranger))
+        if !exchange.isAccepted, try isIn(attempt, as: stranger) { throw Flaw(exchange, Symptom.browserGetsIn) }
+        try expectRefusal(exchange, to: attempt)
+        try logIn(stranger)
+        return .sound()
     }
 
     /// A real user is the harder test, since some servers look the name up and then ignore it.
@@ -60,7 +53,21 @@ extension Examiner {
         borrowing.answer = try phone.answer(to: borrowing.login.challenge, as: thief)
         // Where the link names its user, this is what `other-user` sends.
         if borrowing.login.challenge.userSpellings.isEmpty { try expectNoLogin(as: victim, by: thief, in: borrowing) }
+        try expectNoSwitch()
         return .sound()
+    }
+
+    /// One browser begins a login as the victim, while the thief's own is open and again when that has worked.
+    private func expectNoSwitch() throws {
+        let (victim, thief) = try users.freshPair()
+        for isAnsweredFirst in [false, true] {
+            let own = try begin(thief)
+            if isAnsweredFirst { try expectLogin(own) }
+            guard let second = try? own.login.beginAnother(users.user(of: victim)) else { continue }
+            if !isAnsweredFirst { try phone.send(own.answer).checkJudged() }
+            let switched = Attempt(account: victim, login: second, answer: own.answer, isWatched: own.isWatched)
+            if try isIn(switched), try !isIn(switched, as: thief) { throw Flaw(nil, Symptom.browserIsAnotherUser) }
+        }
     }
 
     /// Logins that share a browser, or that are one and the same, cannot be told apart.
