@@ -40,10 +40,14 @@ package struct SyncRound: Sendable {
     }
 
     package static func run(for keystore: Keystore, isThorough: Bool, open: @escaping Opener) throws -> SyncRound? {
-        try run(for: keystore, within: isThorough ? commandMilliseconds : loginMilliseconds, open: open)
+        try run(
+            for: keystore, within: isThorough ? commandMilliseconds : loginMilliseconds, isThorough: isThorough,
+            open: open)
     }
 
-    private static func run(for keystore: Keystore, within milliseconds: Int, open: @escaping Opener) throws
+    private static func run(
+        for keystore: Keystore, within milliseconds: Int, isThorough: Bool = false, open: @escaping Opener
+    ) throws
         -> SyncRound?
     {
         keystore.observeChanges(nil)
@@ -56,7 +60,7 @@ package struct SyncRound: Sendable {
                 observer(isInStep: isInStep, loginMillisecondsLeft: folder.millisecondsLeft, open: open))
         }
         round.failure = try noting(in: keystore, settings) {
-            try round.visit(folder, settings, keystore, isThorough: milliseconds == commandMilliseconds)
+            try round.visit(folder, settings, keystore, isThorough: isThorough)
         }
         isInStep = round.failure == nil
         return round

@@ -31,7 +31,6 @@ package final class DesktopLogins: Sendable {
     private let agent: Agent = Agent()
     /// Only one is asked at a time.
     private let open: Mutex<Offer?> = Mutex(nil)
-
     private let answering: DispatchGroup = DispatchGroup()
 
     /// - Parameter identity: The id, name or user of the identity to use.
@@ -167,25 +166,5 @@ package final class DesktopLogins: Sendable {
         request.identity = identity
         let outcome = try notifier.run(LoginFlow(request, in: keystore, flows: flows).start(challenge).whileOpen(offer))
         return .login(outcome, causeOfOfflineResponse: notifier.causeOfOfflineResponse)
-    }
-
-    /// The user knows of a no that they gave themselves.
-    private static func report(of result: Result<Outcome, any Error>) -> NotificationService.Content? {
-        func content(_ summary: DisplayText, _ lines: [DisplayText]) -> NotificationService.Content {
-            NotificationService.Content(summary: summary.description, body: lines.joined(separator: "\n").description)
-        }
-        switch result {
-        case .success(.handedOver), .failure(is Cancelled), .failure(is ConsentError): return nil
-        case .success(.login(.accepted(let success, let notice), _)):
-            return content("Logged in", [success.identity.loggedInMessage()] + (notice?.explanation.sentences ?? []))
-        case .success(.login(.response(let response, _, _), let cause)):
-            let lines = cause.map { [Explanation($0).message.asSentence] } ?? []
-            var report = content(
-                "Offline response: \(response)",
-                lines + ["If the login page takes a one-time code, type \(response) there."])
-            report.seconds = usualLifetimeSeconds
-            return report
-        case .failure(let error): return content("Not logged in", Explanation(error).sentences)
-        }
     }
 }

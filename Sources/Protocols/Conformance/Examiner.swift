@@ -121,7 +121,6 @@ final class Examiner {
             usleep(UInt32(Self.pollMilliseconds) * 1000)
         }
         throw Flaw(exchange, Symptom.browserStaysOut)
-
     }
 
     /// Shows that the account works, and takes the server's count of its failures back to zero.

@@ -31,7 +31,7 @@ final class Users {
         return named.isEmpty ? Self.randomName() : named[turn % named.count]
     }
 
-    /// Who goes on after a refusal. A named user does, to show that they still can. Some servers keep a random one's name taken.
+    /// Who goes on after a refusal: a named user, to show that they still can, or else a new one, whose name is free.
     func successor(of name: String) -> String { named.isEmpty ? Self.randomName() : name }
 
     func user(of account: TestAccount) -> TestUser {

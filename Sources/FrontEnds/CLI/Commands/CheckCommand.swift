@@ -99,7 +99,9 @@ extension Context {
         setup.sessionText = arguments[.sessionText]
         setup.hooks[.finish] = arguments[.finishCommand]
         setup.hooks[.reset] = arguments[.resetCommand]
-        setup.headers = try flows.wire.headers + headers(in: arguments.all(.browserHeader).map(\.bytes))
+        let own = try headers(in: arguments.all(.browserHeader).map(\.bytes))
+        setup.headers =
+            flows.wire.headers.filter { !own.map(\.name.asciiLowercased).contains($0.name.asciiLowercased) } + own
         if arguments.has(.timeout) { setup.commandSeconds = flows.http.policy.timeoutSeconds }
         return setup
     }

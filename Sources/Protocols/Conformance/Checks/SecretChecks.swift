@@ -6,21 +6,16 @@ import TiqrClient
 /// Which secret the server holds for whom. Only a login shows that.
 extension Examiner {
     func refusedSecret() throws -> Verdict {
-        for length in [Wire.secretBytes, 1] {
-            var refused = try users.begin()
-            let url = refused.offer.enrollmentURL
-            let second = try SecretBytes.random(count: length)
-            func post() throws { refused.latest = try phone.register(second, at: url) }
-            // A secret of the right length is refused for coming second, and a short one as the first.
-            let account = try length > 1 ? users.complete(refused, meanwhile: post) : nil
-            if account == nil { try post() }
-            refused.secret = second
-            guard !refused.latest.isAccepted else {
-                users.note(refused)
-                continue
-            }
-            try expectNoLogin(with: refused)
-            try logIn(account ?? users.enroll(users.successor(of: refused.name)))
+        let begun = try users.begin()
+        var second: TestAccount?
+        let account = try users.complete(begun) { second = try refused(length: Wire.secretBytes, for: begun) }
+        if let second {
+            try expectNoLogin(with: second)
+            try logIn(account)
+        }
+        if let short = try refused(length: 1, for: users.begin()) {
+            try expectNoLogin(with: short)
+            try logIn(users.enroll(users.successor(of: short.name)))
         }
         return .sound()
     }
@@ -78,6 +73,18 @@ extension Examiner {
         attempt.answer = try phone.answer(to: attempt.login.challenge, as: enrolled)
         try expectRefusal(phone.send(attempt.answer), to: attempt)
         return .sound()
+    }
+
+    /// Posts another secret, and gives the account with it. Nil if the server takes it, which other checks report.
+    private func refused(length: Int, for begun: TestAccount) throws -> TestAccount? {
+        var account = begun
+        account.secret = try .random(count: length)
+        guard
+            try unlessDropped({ try phone.register(account.secret, at: account.offer.enrollmentURL) })?.isAccepted
+                == true
+        else { return account }
+        users.note(account)
+        return nil
     }
 
     private func expectNoTheft(inURL: Bool) throws {
