@@ -12,7 +12,8 @@ from mock_server import MockServer
 
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that no worker is left alone with one at the end."""
-    items.sort(key=lambda item: item.path.name not in ("test_durability.py", "test_model.py", "test_pictures.py"))
+    longest = ("test_check.py", "test_durability.py", "test_model.py", "test_packaging.py", "test_pictures.py")
+    items.sort(key=lambda item: item.path.name not in longest)
 
 
 @pytest.fixture(scope="session", autouse=True)

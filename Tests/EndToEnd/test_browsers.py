@@ -155,10 +155,10 @@ def test_trusted_origin_shows_the_code_among_other_pictures(world, stranger):
 
 
 def test_privacyideas_own_login_page(world, privacyidea):
-    world.client.ok("enroll", privacyidea.enrollment("bob"), "--replace")
+    world.client.ok("enroll", privacyidea.enrollment("alice"), "--replace")
     world.browser.open(privacyidea.url)
     wait_for(lambda: world.browser.run("document.activeElement.id") == "username", seconds=60)
-    world.browser.keys(*"bob", "Tab", *"1234", "Return")
+    world.browser.keys(*"alice", "Tab", *"1234", "Return")
     assert privacyidea.url in approve(world)["body"]
     wait_for(lambda: "#!/token" in world.browser.run("location.href"), seconds=60)
 

@@ -82,7 +82,7 @@ def test_version_lists_the_bundled_libraries(client):
 
 
 def test_debian_package_has_true_needs_and_no_lintian_error():
-    env = os.environ | {"DEBFULLNAME": "Package Test", "DEBEMAIL": "test@example.org"}
+    env = os.environ | {"DEBFULLNAME": "Package Test", "DEBEMAIL": "test@example.org", "DPKG_DEB_COMPRESSOR_LEVEL": "0"}
     output = subprocess.check_output([ROOT / "scripts" / "build-deb"], env=env, text=True)
     [package] = re.findall(r"'(\.build/.*\.deb)'", output)
     try:

@@ -236,8 +236,8 @@ def test_locust_with_a_master_and_two_workers(client, start, flaws):
 
 def test_guide_ci_job(client, start):
     [job] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "testing-servers.md").read_text(), re.DOTALL)
-    [command] = re.findall(r"tiqr-client check.*?--junit tiqr.xml", job, re.DOTALL)
-    environment = on_path(client) | {"SERVER": start(Sandbox()).url}
+    [command] = re.findall(r"tiqr-client check.*?(?=\n *- )", job, re.DOTALL)
+    environment = on_path(client) | {"SERVER": start(Sandbox("--dialect", "stepup")).url}
     subprocess.run(["sh", "-c", " ".join(command.split())], env=environment, cwd=client.home, check=True)
     assert 'failures="0"' in (client.home / "tiqr.xml").read_text()
 
