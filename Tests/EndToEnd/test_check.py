@@ -248,7 +248,7 @@ def test_no_link_ends_the_run_with_its_cause(client, site, closed_port):
     def ending(status, code, *arguments):
         result = client.fails(status, code, "check", *arguments, "--login-command", "true", "--junit", "report.xml")
         assert len(having(result, "skip")) == CHECKS
-        assert ElementTree.parse(client.home / "report.xml").getroot().get("errors") == "2"
+        assert ElementTree.parse(client.home / "report.xml").getroot().get("errors") == "1"
         return result["error"]["message"]
 
     site.mock.routes |= {"/hang": site.mock.hang, "/path": (200, str(client.file("link", site.mock.enrollment())))}

@@ -68,6 +68,7 @@ struct JUnitReport {
         case (.stale, _): testCase.outcome = ("failure", "it is given as known, but was not found")
         // Their cause is red already.
         case (.notMade, .needs), (.notMade, .runEnded), (nil, .some): testCase.outcome = ("skipped", result.headline)
+        case (.notMade, .failed) where report.run.ending != nil: testCase.outcome = ("skipped", result.headline)
         case (.notMade, _): testCase.outcome = ("error", result.headline)
         case (nil, nil): break
         }
