@@ -6,6 +6,7 @@ import threading
 
 import pytest
 from browsers import Host, framed, install, report
+from buses import Logind
 from codes import encoded, picture
 from desktops import X11
 from harness import Client, Sandbox, wait_for
@@ -262,6 +263,15 @@ def test_codes_in_a_loop_get_one_question_and_the_end_withdraws_it(client, sandb
     assert connection.error()["code"] == "declined" and connection.process.wait(10) == 0
     wait_for(lambda: not dunst.displayed)
     assert {sandbox.state(offer) for offer in offers} == {"pending"}
+
+
+def test_locking_the_screen_withdraws_a_pages_question(client, sandbox, ann, dunst, host, start):
+    logind, offer = start(Logind(client)), sandbox.login()
+    connection = host().send(report(sandbox.url, offer["link"]))
+    wait_for(lambda: dunst.displayed and logind.delays_sleep())
+    logind.lock()
+    assert connection.verdict()["ok"] is False and sandbox.state(offer) == "pending"
+    assert wait_for(lambda: dunst.displayed == 0)
 
 
 def test_bad_messages_get_an_error_and_the_next_is_still_read(client, sandbox, ann, host):
