@@ -2,7 +2,7 @@ import Failures
 
 /// What a check has found. A check throws it.
 package struct Flaw: Error {
-    /// Nil where the flaw shows only in many values together.
+    /// Nil where no one exchange shows the flaw: it is in many values together, or in what the browser sees.
     package let exchange: Exchange?
     /// What it was exactly, where the check's own words do not say.
     package let cause: (any Error)?

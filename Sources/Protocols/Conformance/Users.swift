@@ -72,7 +72,7 @@ final class Users {
         return account
     }
 
-    /// For a secret that the server has taken, though it should not have.
+    /// Records a secret that the server has taken, whether or not it should have.
     func note(_ account: TestAccount) { present[account.name] = account }
 
     @discardableResult

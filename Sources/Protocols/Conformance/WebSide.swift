@@ -18,7 +18,7 @@ package protocol WebSide {
 package enum Hook: Sendable {
     /// After an enrolment's POST has been accepted.
     case finish
-    /// Before a user is enrolled again.
+    /// Before a user is enrolled again, and after `lockout`.
     case reset
 }
 

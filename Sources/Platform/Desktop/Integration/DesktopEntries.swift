@@ -100,7 +100,7 @@ package struct DesktopEntries {
         if lines.last == "" { lines.removeLast() }
         for section in Self.sections { Self.edit(section, in: &lines, change) }
 
-        try OwnFiles.write((lines.map { $0 + "\n" }.joined()).bytes, to: defaultsPath)
+        try OwnFiles.write(lines.map { $0 + "\n" }.joined().bytes, to: defaultsPath)
     }
 
     private static func edit(_ section: String, in lines: inout [String], _ change: ([String]) -> [String]) {

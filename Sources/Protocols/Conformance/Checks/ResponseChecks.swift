@@ -1,7 +1,7 @@
 import Encodings
 import TiqrClient
 
-/// How the server compares a response. None of these is a guess: each is made from the right one.
+/// How the server compares a response. Each wrong one is made from the right one, or is a fixed value.
 extension Examiner {
     /// A suite without truncation has a long response, of which this many places are tried.
     private static let mostPlaces: Int = 10

@@ -20,7 +20,7 @@ extension Examiner {
         return .sound()
     }
 
-    /// Two enrolments are open at once, and end in either order. Then one user poses as another.
+    /// One user poses as another. Then two enrolments are open at once, and end in either order.
     func secretOwner() throws -> Verdict {
         let (stranger, owner) = try users.freshPair()
         var posing = try begin(owner)
